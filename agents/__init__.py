@@ -1,0 +1,19 @@
+"""Neural agents for co-gym's problems: train them, load them, and solve with them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .agent import load
+    from .training.start import train
+
+__all__ = ["load", "train"]
+
+_HOMES = {"load": ".agent", "train": ".training.start"}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `co-gym --help` need not wait for torch.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name], __name__), name)

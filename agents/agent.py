@@ -1,0 +1,89 @@
+"""A trained agent: a solver that can be handed to `co_gym.solve` and `co_gym.evaluate`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from co_gym.errors import InputError
+from co_gym.output import PathLike
+from co_gym.problem import Instance, Problem
+from co_gym.rollouts import Rollouts
+from co_gym.sizes import sample
+from co_gym.solvers.base import Answer, Request
+from co_gym.solving import Result, solve
+
+from .decoding.decoders import decode, find_decoder
+from .devices import find_device
+from .policies import build_policy
+from .policies.base import Policy
+from .run import CHECKPOINT, CONFIG, Run
+
+MAX_NODES = 3_000
+"""Attention takes memory in the square of this: about 1 GB here."""
+
+
+class Agent:
+    def __init__(self, name: str, problem: Problem, policy: Policy) -> None:
+        self._name, self._problem, self._policy = name, problem, policy
+
+    def __str__(self) -> str:
+        return self._name
+
+    def __repr__(self) -> str:
+        return f"<{self._problem.name} agent {self._name}>"
+
+    def solve(self, instance: Instance, **settings: Any) -> Result:
+        """`co_gym.solve` with this agent; it takes the same keywords, such as `decode`."""
+        return solve(instance, self, **settings)
+
+    def refuse(self, instance: Instance, request: Request) -> str | None:
+        find_decoder(request)
+        if instance.size > MAX_NODES:
+            return f"its size is {instance.size:,}, and the limit is {MAX_NODES:,}"
+        try:
+            rollouts = Rollouts.of([self._problem.adopt(instance)])
+        except InputError:
+            return f"the agent was trained on {self._problem.name}, not {instance.problem.name}"
+        if (rows := rollouts.batch.present.shape[1]) > MAX_NODES:
+            return f"it has {rows:,} nodes, and the limit is {MAX_NODES:,}"
+        if self._policy.layout.structure == "plane" != rollouts.structure:
+            return "the agent needs coordinates, and this instance gives only a matrix of costs"
+        if rollouts.layout != self._policy.layout:
+            return "its observations are laid out unlike those that the agent was trained on"
+        return None
+
+    def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
+        adopted = [self._problem.adopt(instance) for instance in instances]
+        for instance, answer in zip(instances, decode(self._policy, adopted, request), strict=True):
+            # Under other options, the same actions could mean something else.
+            yield answer if instance.problem == self._problem else replace(answer, actions=None)
+
+
+def load(run: PathLike, *, problem: str | None = None, device: str = "cpu") -> Agent:
+    """The agent in a run folder. If `problem` is given, it must be the one that it learned."""
+    folder = Run(run)
+    config = folder.read_config()
+    if problem not in (None, config.problem.name):
+        raise InputError(f"{run} was trained on {config.problem.name}, not {problem}")
+    arrays, _ = folder.read_checkpoint()
+    with torch.random.fork_rng(devices=[]):
+        policy = build_policy(config.settings, sample(config.problem, config.sizes[0]).layout)
+    restore(policy, "policy.", arrays, folder)
+    return Agent(str(run), config.problem, policy.to(find_device(device)).eval())
+
+
+def restore(module: torch.nn.Module, prefix: str, arrays: dict[str, np.ndarray], run: Run) -> None:
+    own = {
+        name.removeprefix(prefix): torch.from_numpy(array)
+        for name, array in arrays.items()
+        if name.startswith(prefix)
+    }
+    try:
+        module.load_state_dict(own)
+    except RuntimeError:
+        raise run.damaged(
+            f"{CHECKPOINT} does not hold the network that {CONFIG} describes"
+        ) from None

@@ -1,0 +1,110 @@
+"""The flags. One that is left out is not passed on, so defaults live in the Python functions."""
+
+import argparse
+from typing import Any, NoReturn
+
+SOLVER = "exact, heuristic, random, a heuristic's name, a run folder or a solution file"
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, argument_default=argparse.SUPPRESS, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"co-gym: error: {message} (see {self.prog} --help)\n")
+
+
+class Options(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: Any = None) -> None:
+        key, equals, text = value.partition("=")
+        if not equals:
+            parser.error(f"--option takes KEY=VALUE, not {value!r}")
+        vars(namespace).setdefault("options", {})[key.strip().replace("-", "_")] = text.strip()
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="co-gym", description="Learn to solve combinatorial problems.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary, add_flags in (
+        ("train", "train an agent into a run folder", _train),
+        ("evaluate", "compare solvers against exact references", _evaluate),
+        ("solve", "solve instance files", _solve),
+        ("watch", "watch a solution being built, or save it as a GIF", _watch),
+        ("list", "list the problems with their solvers, formats and limits", lambda _: None),
+    ):
+        add_flags(commands.add_parser(name, help=summary, description=summary))
+    return parser
+
+
+def _problem(parser: Parser) -> None:
+    parser.add_argument("--problem", metavar="NAME", help="a name from `co-gym list`")
+    parser.add_argument(
+        "--option", action=Options, metavar="KEY=VALUE", help="a problem's option; may be repeated"
+    )
+
+
+def _solving(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--decode", metavar="NAME", help="for agents: greedy (default), sample or multistart")
+    add("--samples", type=int, metavar="N", help="samples (default 1280), or most starts (100)")
+    add("--polish", action="store_true", help="improve each solution by local search")
+    add("--seconds", type=float, metavar="S", help="time limit an instance (default 60)")
+    add("--device", metavar="NAME", help="for agents: cpu (default) or cuda")
+
+
+def _train(parser: Parser) -> None:
+    _problem(parser)
+    add = parser.add_argument
+    add("--size", type=int, nargs="+", metavar="N", help="one size, or the lowest and the highest")
+    add("--out", required=True, metavar="FOLDER", help="the run folder")
+    add("--minutes", type=float, metavar="M", help="the whole run's budget (default 10)")
+    add("--steps", type=int, metavar="N", help="a budget in steps, which repeats exactly")
+    add("--resume", action="store_true", help="continue the run in --out")
+    add("--seed", type=int, metavar="N", help="default 0")
+    add("--agent", metavar="NAME", help="attention")
+    add("--algorithm", metavar="NAME", help="reinforce")
+    add("--preset", metavar="NAME", help="fast (default), or paper for the published settings")
+    add("--baseline", metavar="NAME", help="shared (default), rollout, critic or exponential")
+    add("--batch", type=int, metavar="N", help="instances a step")
+    add("--rollouts", type=int, metavar="N", help="sampled episodes an instance")
+    add("--learning-rate", type=float, metavar="RATE")
+    add("--width", type=int, metavar="N", help="of the network's embeddings")
+    add("--layers", type=int, metavar="N", help="of the encoder")
+    add("--device", metavar="NAME", help="cpu (default) or cuda")
+    add("--tensorboard", action="store_true", help="also log to FOLDER/tensorboard")
+
+
+def _evaluate(parser: Parser) -> None:
+    _problem(parser)
+    add = parser.add_argument
+    add("--size", type=int, nargs="+", metavar="N", help="one or more sizes")
+    add("--instances", type=int, metavar="N", help="test instances a size (default 100)")
+    add("--seed", type=int, metavar="N", help="of the test set (default 1234)")
+    add("--files", nargs="+", metavar="FILE", help="instance files, instead of a test set")
+    add("--known", metavar="CSV", help="the files' published values: columns file and value")
+    add("--solvers", nargs="+", metavar="SOLVER", help=SOLVER)
+    _solving(parser)
+    add("--reference-seconds", type=float, metavar="S", help="for each reference (default 10)")
+    add("--json", metavar="FILE", help="also write JSON; - is standard output")
+
+
+def _solve(parser: Parser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE")
+    _problem(parser)
+    add("--solver", metavar="SOLVER", help=f"{SOLVER} (default: exact if quick, else heuristic)")
+    _solving(parser)
+    add("--seed", type=int, metavar="N", help="for solvers that draw random numbers (default 0)")
+    add("--out", metavar="FILE", help="write the solution, such as a .tour")
+    add("--json", metavar="FILE", help="write one JSON object a line; - is standard output")
+
+
+def _watch(parser: Parser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", default=None, metavar="FILE", help="default: a generated instance")
+    _problem(parser)
+    add("--size", type=int, metavar="N")
+    add("--seed", type=int, metavar="N", help="of the generated instance (default 0)")
+    add("--solver", metavar="SOLVER", help=SOLVER)
+    _solving(parser)
+    add("--out", metavar="FILE", help="save a .gif, or a .png of the end, instead of a window")

@@ -1,0 +1,28 @@
+"""`co-gym evaluate`."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from co_gym import InputError, evaluate
+
+from .common import STANDARD_OUTPUT, check_outputs, on_device, problem_of_runs
+
+
+def run(
+    solvers: Sequence[str] = ("heuristic", "random"),
+    json: str | None = None,
+    device: str | None = None,
+    **flags: Any,
+) -> None:
+    check_outputs([json], [*flags.get("files", ()), flags.get("known"), *solvers])
+    if "files" in flags and "instances" in flags:
+        raise InputError("--instances applies to generated instances, not to --files")
+    if "files" not in flags and "problem" not in flags:
+        flags["problem"] = problem_of_runs(solvers)
+    evaluation = evaluate([on_device(one, device) for one in solvers], progress=True, **flags)
+    print(evaluation, file=sys.stderr if json == STANDARD_OUTPUT else sys.stdout)
+    if json == STANDARD_OUTPUT:
+        print(evaluation.to_json())
+    elif json is not None:
+        evaluation.save(json)

@@ -1,0 +1,24 @@
+"""The `co-gym` command. Each subcommand is imported only when it runs, to keep `--help` quick."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+
+from .arguments import build_parser
+
+USER_MISTAKE, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    flags = vars(build_parser().parse_args(arguments))
+    from co_gym.errors import InputError
+
+    try:
+        importlib.import_module(f".{flags.pop('command')}", __package__).run(**flags)
+    except (InputError, OSError) as error:
+        print("co-gym: error:", " ".join(str(error).split()), file=sys.stderr)
+        return USER_MISTAKE
+    except KeyboardInterrupt as interrupt:
+        print("co-gym: interrupted", *interrupt.args, sep="; ", file=sys.stderr)
+        return INTERRUPTED
+    return 0

@@ -1,0 +1,83 @@
+"""`co-gym solve`."""
+
+import sys
+from json import dumps
+from typing import Any
+
+from co_gym import InputError, read
+from co_gym.evaluation.report import number_text, seconds_text
+from co_gym.output import write_whole
+from co_gym.solvers.base import Request
+from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_solver, results
+
+from .common import STANDARD_OUTPUT, check_outputs, on_device
+
+MOST_SOLUTION_LETTERS = 2000
+
+
+def run(
+    files: list[str],
+    problem: str | None = None,
+    options: dict[str, str] | None = None,
+    solver: str | None = None,
+    device: str | None = None,
+    out: str | None = None,
+    json: str | None = None,
+    **settings: Any,
+) -> None:
+    if out is not None and len(files) > 1:
+        raise InputError("--out holds one solution; for several files use --json")
+    if out == STANDARD_OUTPUT:
+        raise InputError("--out takes a file name; for standard output use --json -")
+    check_outputs([out, json], [*files, solver])
+    request = Request(**settings)
+    # Every mistake is found before the first file is solved.
+    instances = [read(file, problem, **options or {}) for file in files]
+    chosen = None if solver is None else on_device(solver, device)
+    solvers = [find_solver(instance, chosen) for instance in instances]
+    for instance, (name, found) in zip(instances, solvers, strict=True):
+        check_decoder_is_used(request, [found])
+        check_suitable(name, found, [instance], request)
+
+    lines = []
+    for file, instance, (name, found) in zip(files, instances, solvers, strict=True):
+        result = next(results(name, found, [instance], request))
+        lines.append(dumps(_record(file, result), allow_nan=False) + "\n")
+        if json == STANDARD_OUTPUT:
+            print(lines[-1], end="", flush=True)
+        stream = sys.stderr if json == STANDARD_OUTPUT else sys.stdout
+        print(_summary(file, result), file=stream, flush=True)
+        if result.feasible and out is not None:
+            result.save(out)
+        elif result.feasible and json is None:
+            print(_solution_text(result))
+    if json is not None and json != STANDARD_OUTPUT:
+        write_whole(json, "".join(lines))
+
+
+def _record(file: str, result: Result) -> dict[str, Any]:
+    names = "solver", "objective", "feasible", "status", "bound", "solution", "seconds"
+    head = {"file": file, "problem": result.instance.problem.name}
+    return head | {name: getattr(result, name) for name in names}
+
+
+def _summary(file: str, result: Result) -> str:
+    problem = result.instance.problem
+    verdict = {
+        "optimal": "proved optimal",
+        "feasible": "feasible, not proved optimal",
+        "infeasible": "proved infeasible",
+        "unknown": "no solution found",
+    }[result.status]
+    if result.feasible:
+        verdict = f"{problem.objective_name} {number_text(result.objective)}, {verdict}"
+    if result.status != "optimal" and result.bound is not None:
+        verdict += f", bound {number_text(result.bound)}"
+    return f"{file}: {verdict} ({problem.name}, {result.solver}, {seconds_text(result.seconds)})"
+
+
+def _solution_text(result: Result) -> str:
+    text = dumps(result.solution, ensure_ascii=False)
+    if len(text) > MOST_SOLUTION_LETTERS:
+        return "  The solution is too long to print; save it with --out or --json."
+    return f"  {text}"

@@ -1,0 +1,115 @@
+"""What a policy sees, and what it must offer.
+
+Shapes: B instances, N node rows, A actions, and Q queries an instance. A query is one rollout at
+one step, so a policy can score all the steps of all the rollouts in one pass.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from co_gym.rollouts import Layout, Rollouts
+
+MASKED = -1e9
+"""Finite, so that no softmax can give NaN."""
+
+
+class Fixed(NamedTuple):
+    """The part of the observation that an episode never changes."""
+
+    nodes: Tensor  # (B, N, features)
+    present: Tensor  # (B, N)
+    edges: Tensor | None  # (B, N, N)
+
+    @classmethod
+    def of(cls, rollouts: Rollouts, device: torch.device) -> Fixed:
+        has_edges = rollouts.structure == "edges"
+        return cls(
+            torch.as_tensor(rollouts.batch.nodes, device=device),
+            torch.as_tensor(rollouts.batch.present, device=device),
+            torch.as_tensor(rollouts.edges(), device=device) if has_edges else None,
+        )
+
+
+class Moment(NamedTuple):
+    """The part that changes."""
+
+    context: Tensor  # (B, Q, context)
+    focus: Tensor  # (B, Q, focus)
+    mask: Tensor  # (B, Q, A)
+    marks: Tensor | None  # (B, Q, N, marks)
+
+    @classmethod
+    def of(cls, rollouts: Rollouts, device: torch.device, copy: bool = False) -> Moment:
+        """On the CPU these are views of the live state, unless `copy` is set."""
+        state, count = rollouts.state, len(rollouts.batch)
+
+        def tensor(array: Any) -> Tensor:
+            grouped = array.reshape(count, -1, *array.shape[1:])
+            return torch.from_numpy(grouped.copy() if copy else grouped).to(device)
+
+        marks = tensor(state.marks) if hasattr(state, "marks") else None
+        return cls(tensor(state.context), tensor(state.focus), tensor(state.mask), marks)
+
+    @classmethod
+    def join(cls, moments: Sequence[Moment]) -> Moment:
+        fields: list[Any] = [
+            None if parts[0] is None else torch.cat(parts, dim=1)
+            for parts in zip(*moments, strict=True)
+        ]
+        return cls(*fields)
+
+
+class Policy(nn.Module):
+    def __init__(self, layout: Layout) -> None:
+        super().__init__()
+        self.layout = layout
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def encode(self, fixed: Fixed) -> Any:
+        """Whatever `logits` needs of the instances, computed once an episode."""
+        raise NotImplementedError
+
+    def logits(self, encoding: Any, moment: Moment) -> Tensor:
+        """(B, Q, A), with MASKED where an action is illegal."""
+        raise NotImplementedError
+
+
+def rows_at(table: Tensor, rows: Tensor) -> Tensor:
+    """(B, Q, D) from `table` (B, R, D) at `rows` (B, Q), where -1 is the last row."""
+    count, length, width = table.shape
+    flat = rows % length + length * torch.arange(count, device=rows.device)[:, None]
+    return table.reshape(-1, width).index_select(0, flat.flatten()).view(count, -1, width)
+
+
+def split_heads(vectors: Tensor, heads: int) -> Tensor:
+    """(B, Q, D) to (B, heads, Q, D / heads)."""
+    return vectors.unflatten(2, (heads, -1)).transpose(1, 2)
+
+
+def join_heads(vectors: Tensor) -> Tensor:
+    return vectors.transpose(1, 2).flatten(2)
+
+
+def open_nodes(layout: Layout, mask: Tensor, present: Tensor) -> Tensor:
+    """(B, Q, N): the nodes that a legal action points at, and those that no action ever does."""
+    legal = mask[..., :-1] if layout.has_stop else mask
+    if layout.moves > 1:
+        legal = legal.unflatten(2, (layout.moves, -1)).any(dim=2)
+    if legal.shape[2] == present.shape[1]:
+        return legal
+    others = present[:, None, legal.shape[2] :].expand(-1, legal.shape[1], -1)
+    return torch.cat([legal, others], dim=2)
+
+
+def action_scores(layout: Layout, by_node: Tensor, stop: Tensor | None, actions: int) -> Tensor:
+    """(B, Q, A) from scores (B, Q, moves, N) and, if there is a stop, its score (B, Q, 1)."""
+    scores = by_node[..., : (actions - layout.has_stop) // layout.moves].flatten(2)
+    return scores if stop is None else torch.cat([scores, stop], dim=2)

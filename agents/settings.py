@@ -1,0 +1,77 @@
+"""What defines a training run. A preset fills in whatever the user leaves out."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from co_gym.errors import InputError, look_up, whole_number
+from co_gym.options import configure
+from co_gym.streams import checked_seed
+
+
+@dataclass(frozen=True)
+class Settings:
+    agent: Literal["attention"] = "attention"
+    algorithm: Literal["reinforce"] = "reinforce"
+    preset: Literal["fast", "paper"] = "fast"
+    baseline: Literal["shared", "rollout", "critic", "exponential"] = "shared"
+    seed: int = 0
+    batch: int = 16
+    """Instances a step."""
+    rollouts: int = 16
+    """Sampled episodes an instance."""
+    learning_rate: float = 4e-3
+    width: int = 64
+    layers: int = 3
+
+    def __post_init__(self) -> None:
+        checked_seed(self.seed)
+        whole_number("batch", self.batch, 1, 100_000)
+        whole_number("rollouts", self.rollouts, 1, 10_000)
+        whole_number("layers", self.layers, 0, 32)
+        if whole_number("width", self.width, 8, 1024) % 8:
+            raise InputError(f"width must be a multiple of 8, not {self.width}")
+        if self.learning_rate <= 0:
+            raise InputError(f"learning_rate must be positive, not {self.learning_rate:g}")
+        if self.baseline == "shared" and self.rollouts < 2:
+            raise InputError("the shared baseline needs 2 or more rollouts an instance")
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "fast": {},
+    "paper": {
+        "baseline": "rollout",
+        "batch": 512,
+        "rollouts": 1,
+        "learning_rate": 1e-4,
+        "width": 128,
+        "layers": 3,
+    },
+}
+
+
+def resolve(given: dict[str, Any]) -> Settings:
+    preset = look_up("preset", given.get("preset", "fast"), PRESETS)
+    # Only the shared baseline gains from several rollouts of one instance.
+    shared = given.get("baseline", preset.get("baseline", "shared")) == "shared"
+    sampling = {"batch": 16, "rollouts": 16} if shared else {"batch": 64, "rollouts": 1}
+    return configure(
+        Settings(), (preset | sampling if shared else sampling | preset) | given, "setting"
+    )
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The whole run's budget, resumed parts included. It ends when either is used up."""
+
+    minutes: float | None = None
+    steps: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.minutes is not None and self.minutes <= 0:
+            raise InputError(f"minutes must be positive, not {self.minutes:g}")
+        if self.steps is not None:
+            whole_number("steps", self.steps, 1, 10**12)
+
+    def share_used(self, seconds: float, steps: int) -> float:
+        by_time = seconds / (60 * self.minutes) if self.minutes else 0.0
+        return min(1.0, max(by_time, steps / self.steps if self.steps else 0.0))

@@ -1,0 +1,128 @@
+"""What REINFORCE compares a return with. Each keeps its state in its `state_dict`."""
+
+import copy
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from co_gym.arrays import Arrays
+from co_gym.rollouts import Rollouts
+
+from ..decoding.decoders import PAIRS_AT_ONCE
+from ..decoding.play import play
+from ..policies.attention import Encoder
+from ..policies.base import Fixed, Policy
+from ..run import Config
+
+
+class Baseline(nn.Module):
+    def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
+        """Values that broadcast against `returns` (B, K), and the baseline's own loss."""
+        raise NotImplementedError
+
+    def after_step(self, policy: Policy, step: int, rng: np.random.Generator) -> None:
+        """Called once the policy has taken `step` steps."""
+
+
+class Shared(Baseline):
+    """The mean return of the instance's own rollouts (Kwon et al., 2020)."""
+
+    def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
+        return returns.mean(dim=1, keepdim=True), 0
+
+
+class Exponential(Baseline):
+    """A moving average of batch means, which starts at the first. Each size has its own."""
+
+    DECAY = 0.8
+    means: Tensor
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.register_buffer("means", torch.full((config.sizes[1] + 1,), torch.nan))
+
+    def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
+        old, new = self.means[batch.size[0]], returns.mean()
+        mean = torch.where(old.isnan(), new, self.DECAY * old + (1 - self.DECAY) * new)
+        self.means[batch.size[0]] = mean
+        return mean, 0
+
+
+class Critic(Baseline):
+    """A network of its own, which learns how far an instance's return lies from the moving
+    average. It would take hundreds of steps just to reach the scale of the returns themselves."""
+
+    def __init__(self, config: Config, policy: Policy) -> None:
+        super().__init__()
+        width = config.settings.width
+        self.average = Exponential(config)
+        self.encoder = Encoder(policy.layout, width, config.settings.layers)
+        self.head = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
+
+    def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
+        values = self.average(batch, fixed, returns)[0] + self.head(self.encoder(fixed)[1])[:, 0]
+        return values.detach(), (values - returns).square().mean()
+
+
+class GreedyRollout(Baseline):
+    """The greedy return of a frozen copy of the policy (Kool et al., 2019).
+
+    After each epoch the copy is replaced if the policy beats it on fresh instances, by a one-sided
+    paired t-test. In the first epoch the moving average stands in.
+    """
+
+    SIGNIFICANCE = 0.05
+    warming_up: Tensor
+
+    def __init__(self, config: Config, policy: Policy) -> None:
+        super().__init__()
+        self.config = config
+        paper = config.settings.preset == "paper"
+        self.epoch_steps, self.test_count = (2500, 10_000) if paper else (50, 512)
+        self.frozen = copy.deepcopy(policy).requires_grad_(False)
+        self.average = Exponential(config)
+        self.register_buffer("warming_up", torch.tensor(True))
+
+    def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
+        if self.warming_up:
+            return self.average(batch, fixed, returns)
+        return torch.from_numpy(self._greedy_returns(self.frozen, batch)).to(returns), 0
+
+    def after_step(self, policy: Policy, step: int, rng: np.random.Generator) -> None:
+        if step % self.epoch_steps:
+            return
+        self.warming_up.fill_(False)
+        size = self.config.sizes[1]
+        count, gains = max(1, min(self.test_count, PAIRS_AT_ONCE // size**2)), []
+        for done in range(0, self.test_count, count):
+            batch = self.config.problem.draw(rng, min(count, self.test_count - done), size)
+            new, old = (self._greedy_returns(one, batch) for one in (policy, self.frozen))
+            gains.append((new - old).ravel())
+        if significantly_positive(np.concatenate(gains), self.SIGNIFICANCE):
+            self.frozen.load_state_dict(policy.state_dict())
+
+    @torch.no_grad()
+    def _greedy_returns(self, policy: Policy, batch: Arrays) -> np.ndarray:
+        rollouts = Rollouts(self.config.problem, batch)
+        encoding = policy.eval().encode(Fixed.of(rollouts, policy.device))
+        return play(policy, encoding, rollouts).returns
+
+
+def significantly_positive(differences: np.ndarray, significance: float) -> bool:
+    from scipy.special import stdtrit
+
+    error = differences.std(ddof=1) / len(differences) ** 0.5
+    return bool(differences.mean() > error * stdtrit(len(differences) - 1, 1 - significance))
+
+
+def build_baseline(config: Config, policy: Policy) -> Baseline:
+    match config.settings.baseline:
+        case "shared":
+            return Shared()
+        case "exponential":
+            return Exponential(config)
+        case "critic":
+            return Critic(config, policy)
+        case "rollout":
+            return GreedyRollout(config, policy)

@@ -1,0 +1,83 @@
+"""What the loop needs of a training algorithm."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from co_gym.errors import InputError
+
+from ..agent import restore
+from ..policies.base import Policy
+from ..run import Config, Run
+from .muon import Muon
+
+WARM_UP_STEPS = 20
+DECAY_SHARE = 0.7
+SMALLEST_MUON_SIDE = 32
+
+
+class Diverged(InputError):
+    """The loss or its gradient stopped being finite."""
+
+
+class Learner(nn.Module):
+    """A policy, whatever else learns beside it, and their optimisers."""
+
+    METRICS: tuple[str, ...] = ("train_size", "train_objective", "loss")
+
+    def __init__(self, config: Config, policy: Policy) -> None:
+        super().__init__()
+        self.config, self.policy = config, policy
+        self.optimisers: list[torch.optim.Optimizer] = []
+
+    def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
+        """Take step number `step`, drawing all that is random from `rng`. Returns its metrics."""
+        raise NotImplementedError
+
+    def make_optimisers(self) -> None:
+        """Call once all the networks exist and are on their device."""
+        rate = self.config.settings.learning_rate
+        trained = [one for one in self.parameters() if one.requires_grad]
+        if self.config.settings.preset == "paper":
+            self.optimisers = [torch.optim.Adam(trained, rate, fused=True)]
+            return
+        matrices = [
+            one for one in trained if one.ndim == 2 and min(one.shape) >= SMALLEST_MUON_SIDE
+        ]
+        others = [one for one in trained if not any(one is matrix for matrix in matrices)]
+        adam = torch.optim.Adam(others, rate, betas=(0.9, 0.99), fused=True)
+        self.optimisers = [adam, Muon(matrices, rate)]
+
+    def descend(self, loss: Tensor, step: int, share_used: float) -> None:
+        self.zero_grad()
+        loss.backward()
+        norms = [nn.utils.clip_grad_norm_(network.parameters(), 1.0) for network in self.children()]
+        if not torch.stack([loss.detach(), *(norm.to(loss) for norm in norms)]).isfinite().all():
+            raise Diverged(
+                f"the loss stopped being finite at step {step:,}; the last good checkpoint is "
+                "kept. Try a lower learning rate"
+            )
+        rate = self.config.settings.learning_rate
+        if self.config.settings.preset != "paper":
+            rate *= min(1, step / WARM_UP_STEPS) * min(1, (1 - share_used) / DECAY_SHARE + 0.02)
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        tensors = dict(self.state_dict())
+        for number, optimiser in enumerate(self.optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"optimiser{number}.{index}.{key}": state[key] for key in state}
+        return {name: tensor.cpu().contiguous().numpy() for name, tensor in tensors.items()}
+
+    def from_arrays(self, arrays: dict[str, np.ndarray], run: Run) -> None:
+        for name, network in self.named_children():
+            restore(network, f"{name}.", arrays, run)
+        for number, optimiser in enumerate(self.optimisers):
+            stored = optimiser.state_dict()
+            for name, array in arrays.items():
+                if name.startswith(f"optimiser{number}."):
+                    _, index, key = name.split(".")
+                    stored["state"].setdefault(int(index), {})[key] = torch.tensor(array)
+            optimiser.load_state_dict(stored)

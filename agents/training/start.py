@@ -1,0 +1,106 @@
+"""`train`: check what was asked before anything is written, then start or resume the run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from co_gym.catalog import make_problem
+from co_gym.errors import InputError
+from co_gym.options import configure
+from co_gym.output import PathLike, check_output
+from co_gym.sizes import Size, check_batch_size, sample, size_range
+
+from ..run import CONFIG, Config, Run
+from ..settings import Limit, resolve
+
+if TYPE_CHECKING:
+    from ..agent import Agent
+
+DEFAULT_MINUTES = 10.0
+MAX_PAIRS_A_STEP = 50_000_000
+"""Of (step, node) over all the rollouts of a batch. Each takes up to 200 bytes."""
+
+
+def train(
+    problem: str | None = None,
+    *,
+    out: PathLike,
+    size: Size | None = None,
+    options: Mapping[str, Any] | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    resume: bool = False,
+    device: str = "cpu",
+    tensorboard: bool = False,
+    progress: bool = False,
+    **settings: Any,
+) -> Agent:
+    """Train an agent into the run folder `out`, and return it.
+
+    `settings` are the other flags of `co-gym train`, such as `preset`, `baseline` and `seed`.
+    With `resume`, whatever is left out is taken from the run.
+    """
+    run, limit = Run(out), configure(Limit(), {"minutes": minutes, "steps": steps}, "limit")
+    if resume:
+        config = _resumed(run, problem, size, options or {}, settings)
+    else:
+        config = _new(problem, size, options or {}, settings)
+        run.check_free()
+        check_output(run.folder / CONFIG)
+    if limit != Limit():
+        config = replace(config, limit=limit)
+    if tensorboard and find_spec("tensorboard") is None:
+        raise InputError("TensorBoard is not installed; run: pip install tensorboard")
+    if device != "cpu":
+        from ..devices import find_device
+
+        find_device(device)
+    if not resume:
+        run.create(config)  # before torch loads, so that even an early kill can be resumed
+
+    from ..agent import load
+    from ..devices import find_device
+    from .loop import run_training
+
+    with run.locked():
+        run_training(run, config, find_device(device), progress, tensorboard)
+    return load(out, device=device)
+
+
+def _new(
+    name: str | None, size: Size | None, options: Mapping[str, Any], given: dict[str, Any]
+) -> Config:
+    if name is None:
+        raise InputError("name a problem to train on")
+    problem, settings = make_problem(name, options), resolve(given)
+    sizes = size_range(problem, size)
+    check_batch_size(problem, settings.batch, sizes[1])
+    rows = sample(problem, sizes[1]).batch.present.shape[1]
+    if settings.batch * max(settings.rollouts, settings.layers) * rows**2 > MAX_PAIRS_A_STEP:
+        raise InputError(
+            f"a step of {settings.batch} instances of size {sizes[1]:,} would need over 10 GB; "
+            "lower the size, batch or rollouts"
+        )
+    if settings.batch * sizes[0] < 2:
+        raise InputError("a batch needs at least two nodes in all")
+    return Config(problem, sizes, settings, Limit(DEFAULT_MINUTES))
+
+
+def _resumed(
+    run: Run, name: str | None, size: Size | None, options: Mapping[str, Any], given: dict[str, Any]
+) -> Config:
+    config = run.read_config()
+    stored = {"problem": config.problem.name, "size": config.sizes}
+    asked: dict[str, Any] = {"problem": name or config.problem.name}
+    asked["size"] = size_range(config.problem, config.sizes if size is None else size)
+    if name in (None, config.problem.name):
+        stored |= vars(config.problem) | asdict(config.settings)
+        asked |= vars(configure(config.problem, options, "option"))
+        asked |= asdict(configure(config.settings, given, "setting"))
+    for key, value in stored.items():
+        if asked[key] != value:
+            raise InputError(f"{run.folder} was started with {key} {value}, not {asked[key]}")
+    return config

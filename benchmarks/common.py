@@ -1,0 +1,26 @@
+"""What the benchmarks share: the peers' interpreter, and where results go."""
+
+import json
+import os
+import platform
+import subprocess
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+RESULTS = HERE / "results"
+PEER_PYTHON = os.environ.get("PEER_PYTHON", str(HERE.parent / ".venv-peers/bin/python"))
+
+
+def run_peer(script: str, *arguments: object) -> Any:
+    """Run a script of `peers/` in the peers' environment, and parse its last line."""
+    command = [PEER_PYTHON, "-W", "ignore", str(HERE / "peers" / script), *map(str, arguments)]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return json.loads(output.splitlines()[-1])
+
+
+def save(name: str, figures: dict[str, Any]) -> None:
+    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
+    text = json.dumps({"machine": machine, **figures}, indent=1)
+    (RESULTS / f"{name}.json").write_text(text + "\n")
+    print(text)

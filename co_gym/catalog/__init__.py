@@ -1,0 +1,48 @@
+"""Name -> problem, with its solvers, formats and view. Entries live in one file a family."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+
+from ..errors import InputError, look_up
+from ..options import configure
+from ..problem import Instance, Problem
+from . import graphs, routing, selection
+from .entry import Entry
+
+CATALOG: dict[str, Entry] = {}
+
+
+def add(entry: Entry) -> None:
+    name = entry.problem.name
+    if name in CATALOG or entry.env_id in gym.registry:
+        raise InputError(f"a problem is already registered as {name!r} or {entry.env_id!r}")
+    CATALOG[name] = entry
+    gym.register(
+        entry.env_id,
+        entry_point="co_gym.envs.single:ProblemEnv",
+        vector_entry_point="co_gym.envs.vector:VectorProblemEnv",
+        kwargs={"problem": name},
+        # The env guards its own order, and the tests run the full checker; each wrapper costs time.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+def entry_of(name: str) -> Entry:
+    return look_up("problem", name, CATALOG)
+
+
+def make_problem(name: str, options: Mapping[str, Any]) -> Problem:
+    return configure(entry_of(name).problem(), options, f"{name} option")
+
+
+def make_instance(problem: str, **data: Any) -> Instance:
+    """An instance from your own arrays or networkx graph; the manual lists each one's keywords."""
+    return make_problem(problem, {}).build(**data)
+
+
+for _family in (routing, graphs, selection):
+    for _entry in _family.ENTRIES:
+        add(_entry)

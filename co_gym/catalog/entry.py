@@ -1,0 +1,34 @@
+"""One problem with everything that belongs to it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..formats.base import Format, SolutionFormat
+from ..problem import Instance, Problem, Solution
+from ..rendering.scene import View
+from ..solvers.base import Budget, Classical
+from ..solvers.random_play import random_play
+
+
+@dataclass(frozen=True)
+class Entry:
+    problem: type[Problem]
+    exact: Classical | None = None
+    heuristics: Mapping[str, Classical] = field(default_factory=dict)
+    """The best one comes first, and also answers to `heuristic`."""
+    polish: Callable[[Instance, Solution, Budget], Solution] | None = None
+    formats: Sequence[Format] = ()
+    solution_format: SolutionFormat | None = None
+    """The field's own. Without one, a solution file is a JSON list."""
+    view: View | None = None
+
+    @property
+    def env_id(self) -> str:
+        return f"co_gym/{self.problem.__name__}-v0"
+
+    @property
+    def solvers(self) -> dict[str, Classical]:
+        named = {} if self.exact is None else {"exact": self.exact}
+        if self.heuristics:
+            named["heuristic"] = next(iter(self.heuristics.values()))
+        return {**named, **self.heuristics, "random": Classical(random_play)}

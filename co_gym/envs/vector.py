@@ -1,0 +1,214 @@
+"""The native vector environment: every episode advances in one call of the transition."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from ..arrays import Arrays, concatenate
+from ..errors import InputError, unknown, whole_number
+from ..problem import Instance
+from ..rollouts import Rollouts
+from ..sizes import MAX_NODES_AT_ONCE, Size
+from .setup import RENDER_FPS, RENDER_MODES, Setup
+
+if TYPE_CHECKING:
+    from .display import Display
+
+Observations = dict[str, np.ndarray]
+
+
+class VectorProblemEnv(gym.vector.VectorEnv):
+    """Make it with `gym.make_vec`. It takes the single env's keywords and `autoreset_mode`."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        problem: str,
+        num_envs: int = 1,
+        size: Size | None = None,
+        instance: Instance | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_NODES_AT_ONCE)
+        modes = [mode.value for mode in AutoresetMode]
+        if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+            raise unknown("autoreset_mode", autoreset_mode, modes)
+        self._setup = Setup(problem, num_envs, size, instance, render_mode, options)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.render_mode = render_mode
+        self.single_observation_space = self._setup.observation_space()
+        self.single_action_space = gym.spaces.Discrete(self._setup.action_count)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+        self._rollouts: Rollouts | None = None
+        self._all = np.ones(num_envs, np.bool_)
+        self._none = ~self._all
+        self._any_finished = False
+        # First states made ahead in bulk, since episodes of unequal length end a few at a time.
+        self._spares: Arrays | None = None
+        self._spares_used = 0
+        # Kept only for rendering.
+        self._spare_instances: list[Instance] = []
+        self._instances: list[Instance] = []
+        self._played: list[list[int]] = []
+        self._display: Display | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        super().reset(seed=seed)
+        for key in (options or {}).keys() - {"reset_mask"}:
+            raise unknown("reset option", key, ["reset_mask"])
+        chosen = np.asarray((options or {}).get("reset_mask", self._all))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+        if seed is not None:
+            self._spares = None
+        self._restart(chosen)
+        self._any_finished = bool(self._started().state.done.any())
+        return self._observe({})
+
+    def step(self, actions: Any) -> tuple[Observations, np.ndarray, np.ndarray, np.ndarray, dict]:
+        rollouts = self._started()
+        state, actions = rollouts.state, self._checked(actions)
+        finished_before = state.done.copy() if self._any_finished else self._none
+        if self.render_mode is not None:
+            for row in np.flatnonzero(~finished_before):
+                self._played[row].append(int(actions[row]))
+        ended_count = rollouts.step(actions)
+
+        ended = state.done & ~finished_before if self._any_finished else state.done.copy()
+        if self._setup.behaviour.reward == "dense":
+            rewards = state.reward.copy()
+        else:
+            rewards = np.where(ended, state.total, 0.0)
+        infos = self._endings(ended) if ended_count else {}
+
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            if self._any_finished:
+                self._restart(finished_before)
+            self._any_finished = ended_count > 0
+        elif self.autoreset_mode is AutoresetMode.DISABLED:
+            self._any_finished |= ended_count > 0
+            ended = state.done.copy()
+        elif ended_count:
+            infos = self._finals(ended, infos)
+            self._restart(ended)
+        observations, infos = self._observe(infos)
+        return observations, rewards, ended, self._none.copy(), infos
+
+    def action_masks(self) -> np.ndarray:
+        return self._started().state.mask.copy()
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gym.logger.warn("render() draws nothing unless gym.make_vec is given a render_mode")
+            return None
+        self._started()
+        if self._display is None:
+            from .display import Display
+
+            self._display = Display(self.render_mode, self._setup.action_count)
+        return self._display.render(self._instances, self._played)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if self._display is not None:
+            self._display.close()
+            self._display = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_display": None}
+
+    def _started(self) -> Rollouts:
+        if self._rollouts is None:
+            raise gym.error.ResetNeeded("reset every env first")
+        return self._rollouts
+
+    def _checked(self, actions: Any) -> np.ndarray:
+        actions = np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise InputError(f"actions must be an integer array of shape ({self.num_envs},)")
+        if self._setup.behaviour.on_masked == "raise":
+            state = self._started().state
+            known = (actions >= 0) & (actions < self._setup.action_count)
+            legal = known & state.mask[np.arange(self.num_envs), actions * known]
+            for row in np.flatnonzero(~legal & ~state.done):
+                raise InputError(f"action {actions[row]} is masked in env {row}")
+        return np.ascontiguousarray(actions, np.int64)
+
+    def _observe(self, infos: dict[str, Any]) -> tuple[Observations, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observations = self._started().observe()
+        infos["action_mask"] = observations["action_mask"].view(np.int8).copy()
+        infos["_action_mask"] = self._all.copy()
+        return observations, infos
+
+    def _endings(self, ended: np.ndarray) -> dict[str, Any]:
+        state = self._started().state
+        feasible = ended & ~state.failed
+        endings = {
+            "feasible": feasible,
+            "_feasible": ended.copy(),
+            "masked_action": ended & state.masked,
+            "_masked_action": ended.copy(),
+        }
+        if feasible.any():
+            endings["objective"] = np.where(feasible, self._setup.objective(state.total), 0.0)
+            endings["_objective"] = feasible.copy()
+        return endings
+
+    def _finals(self, ended: np.ndarray, endings: dict[str, Any]) -> dict[str, Any]:
+        """The last observations and infos, as SAME_STEP hands them over."""
+        rollouts, rows = self._started(), np.flatnonzero(ended)
+        last = rollouts.observe(rows)
+        final_obs = np.full(self.num_envs, None, object)
+        final_obs[rows] = [
+            dict(zip(last, own, strict=True)) for own in zip(*last.values(), strict=True)
+        ]
+        endings["action_mask"] = (rollouts.state.mask & ended[:, None]).view(np.int8)
+        endings["_action_mask"] = ended.copy()
+        return {
+            "final_obs": final_obs,
+            "_final_obs": ended.copy(),
+            "final_info": endings,
+            "_final_info": ended.copy(),
+        }
+
+    def _restart(self, chosen: np.ndarray) -> None:
+        rows = np.flatnonzero(chosen)
+        if len(rows) == self.num_envs:
+            self._rollouts, self._instances = self._setup.draw(self.np_random, self.num_envs)
+            self._played = [[] for _ in self._instances]
+            self._spares = None
+            return
+        if self._spares is None or self._spares_used + len(rows) > self.num_envs:
+            self._spares, self._spares_used = self._draw_spares(), 0
+        taken = slice(self._spares_used, self._spares_used + len(rows))
+        self._started().state.put(rows, self._spares, taken)
+        self._spares_used = taken.stop
+        if self.render_mode is not None:
+            for row, instance in zip(rows, self._spare_instances[taken], strict=True):
+                self._instances[row], self._played[row] = instance, []
+
+    def _draw_spares(self) -> Arrays:
+        """Add fresh instances to the batch, dropping those that no env plays any more."""
+        rollouts = self._started()
+        fresh, self._spare_instances = self._setup.draw(self.np_random, self.num_envs)
+        if rollouts.structure == "edges":
+            rollouts.edges()
+            fresh.edges()
+        live, rollouts.state.instance = np.unique(rollouts.state.instance, return_inverse=True)
+        rollouts.batch = concatenate([rollouts.batch.take(live), fresh.batch])
+        fresh.state.instance += len(live)
+        return fresh.state

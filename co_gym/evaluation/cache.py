@@ -1,0 +1,43 @@
+"""Exact solvers' answers, kept on disk by instance content. Deleting the file only costs time."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+from ..errors import InvalidSolution
+from ..problem import Instance
+from ..solvers.base import Answer
+
+# A cache that is locked, damaged or read-only must not stop an evaluation.
+_UNUSABLE = (OSError, sqlite3.Error, ValueError, TypeError, InvalidSolution)
+
+
+def _connect() -> sqlite3.Connection:
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    folder = Path(os.environ.get("CO_GYM_CACHE") or Path(home) / "co-gym")
+    folder.mkdir(parents=True, exist_ok=True)
+    database = sqlite3.connect(folder / "references-1.sqlite")
+    database.execute("PRAGMA synchronous = OFF")
+    database.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT)")
+    return database
+
+
+def recall(instance: Instance, seconds: float) -> Answer | None:
+    """A proved answer, or an unproved one that had at least `seconds` to be found."""
+    with suppress(*_UNUSABLE), closing(_connect()) as database:
+        query = "SELECT answer FROM answers WHERE key = ?"
+        for (text,) in database.execute(query, [instance.content_hash()]):
+            solution, proved, bound, allowed = json.loads(text)
+            if solution is not None:
+                instance.problem.check(instance, solution)
+            if proved or allowed >= seconds:
+                return Answer(solution, proved, bound)
+    return None
+
+
+def remember(instance: Instance, answer: Answer, seconds: float) -> None:
+    with suppress(*_UNUSABLE), closing(_connect()) as database, database:
+        text = json.dumps([answer.solution, bool(answer.proved), answer.bound, seconds])
+        database.execute("REPLACE INTO answers VALUES (?, ?)", [instance.content_hash(), text])

@@ -1,0 +1,160 @@
+"""Compare solvers on the same instances, against labelled references."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from os import PathLike as AnyPath
+from typing import Any
+
+from ..catalog import make_problem
+from ..errors import InputError, whole_number
+from ..output import PathLike
+from ..problem import Instance
+from ..progress import collect
+from ..reading import read
+from ..sizes import check_batch_size, size_range
+from ..solvers.base import Classical, Request, Solver
+from ..solving import SolverLike, check_decoder_is_used, check_suitable, find_solver, results
+from .known import KnownValues
+from .references import Reference, references
+from .report import Evaluation
+from .statistics import result_gap, summarise
+
+MAX_INSTANCES = 1_000_000
+
+
+def evaluate(
+    solvers: SolverLike | Sequence[SolverLike] = ("heuristic", "random"),
+    *,
+    problem: str | None = None,
+    size: int | Sequence[int] | None = None,
+    instances: int | Sequence[Instance] = 100,
+    seed: int = 1234,
+    options: Mapping[str, Any] | None = None,
+    files: Sequence[PathLike] = (),
+    known: PathLike | None = None,
+    decode: str | None = None,
+    samples: int | None = None,
+    polish: bool = False,
+    seconds: float | None = None,
+    reference_seconds: float = 10.0,
+    progress: bool = False,
+) -> Evaluation:
+    """Run each solver on a seed's test set at each `size`, on your own `instances`, or on `files`.
+
+    References come from the table `known`, or else from the exact solver, which gets
+    `reference_seconds` an instance.
+    """
+    request, options = Request(seconds, seed, decode, samples, polish), dict(options or {})
+    Request(reference_seconds)
+    published: dict[Instance, Reference] = {}
+    if known is not None and not files:
+        raise InputError("known values apply to files; name some")
+    if size is not None and (files or isinstance(instances, Sequence)):
+        raise InputError("size applies to generated instances, not to files or your own")
+    if files:
+        chosen, published = _read(files, known, problem, options)
+    elif isinstance(instances, Sequence):
+        chosen = list(instances)
+    else:
+        chosen = _generate(problem, options, size, instances, seed)
+    if isinstance(solvers, str | AnyPath | Solver):
+        solvers = [solvers]
+    if not chosen or not solvers:
+        raise InputError("an evaluation needs at least one instance and one solver")
+
+    named = dict(find_solver(chosen[0], solver) for solver in solvers)
+    problems = sorted({instance.problem.name for instance in chosen})
+    if len(problems) > 1:
+        raise InputError(f"evaluate one problem at a time, not {' and '.join(problems)}")
+    check_decoder_is_used(request, list(named.values()))
+    for name, solver in named.items():
+        check_suitable(name, solver, chosen, request)
+
+    settings = {
+        "version": version("combopt-gym"),
+        "problem": problems[0],
+        "options": vars(chosen[0].problem),
+        "files": [str(file) for file in files],
+        "known": None if known is None else str(known),
+        **vars(request),
+        "reference_seconds": reference_seconds,
+    }
+    evaluation = Evaluation([], [], settings)
+    for own_size in dict.fromkeys(instance.size for instance in chosen):
+        group = [instance for instance in chosen if instance.size == own_size]
+        given = [published[instance] for instance in group] if published else None
+        _compare(evaluation, group, named, request, given, progress)
+    return evaluation
+
+
+def _generate(
+    name: str | None, options: dict[str, Any], size: Any, count: int, seed: int
+) -> list[Instance]:
+    if name is None:
+        raise InputError("name a problem, or files to read")
+    problem = make_problem(name, options)
+    whole_number("instances", count, 1, MAX_INSTANCES)
+    asked = size if isinstance(size, Sequence) else [size]
+    sizes = dict.fromkeys(size_range(problem, one)[0] for one in asked)
+    for one in sizes:
+        check_batch_size(problem, count, one, observed=False)
+    return [instance for one in sizes for instance in problem.test_instances(seed, count, one)]
+
+
+def _read(
+    files: Sequence[PathLike], known: PathLike | None, problem: str | None, options: dict[str, Any]
+) -> tuple[list[Instance], dict[Instance, Reference]]:
+    if isinstance(files, str | AnyPath):
+        raise InputError("files must be a list of paths")
+    if known is None:
+        return [read(file, problem, **options) for file in files], {}
+    table, published = KnownValues(known), {}
+    for file in files:
+        row = table.find(file, problem)
+        rounding = {"rounding": row.rounding} if row.rounding else {}
+        published[read(file, problem or row.problem, **rounding | options)] = row.reference
+    return list(published), published
+
+
+def _compare(
+    evaluation: Evaluation,
+    group: list[Instance],
+    solvers: dict[str, Solver],
+    request: Request,
+    given: list[Reference] | None,
+    progress: bool,
+) -> None:
+    """Add the records of one size."""
+    size, count = group[0].size, len(group)
+    outcomes = {}
+    for name, solver in solvers.items():
+        if count > 1:  # load kernels and libraries off the clock
+            next(results(name, solver, group[:1], replace(request, seconds=0.05)))
+        found = results(name, solver, group, request)
+        outcomes[name] = collect(found, count, f"{name}, size {size}", progress)
+
+    if given is not None:
+        best = given
+    elif "exact" in outcomes:
+        best = [Reference.of(result) for result in outcomes["exact"]]
+    else:
+        computed = references(group, evaluation.settings["reference_seconds"], quick=False)
+        best = collect(computed, count, f"references, size {size}", progress)
+    for own in outcomes.values():
+        best = list(map(Reference.updated, best, own))
+
+    for name, own in outcomes.items():
+        label = {"size": size, "solver": own[0].solver}
+        decode = None if isinstance(solvers[name], Classical) else request.decode or "greedy"
+        evaluation.results.append({**label, "decode": decode, **summarise(own, best)})
+        for index, (result, reference) in enumerate(zip(own, best, strict=True)):
+            gap = result_gap(result, reference)
+            record = {
+                "name": result.instance.name or str(index),
+                "objective": result.objective,
+                "gap_percent": None if gap is None else 100 * gap,
+                "reference": reference.value,
+                "reference_status": reference.status,
+            }
+            evaluation.instances.append(label | record)

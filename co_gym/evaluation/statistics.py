@@ -1,0 +1,58 @@
+"""Gaps, and their summary over instances."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..solving import Result
+from .references import Reference
+
+SAME_VALUE = 1e-7
+"""A gap this small is rounding: published values have seven digits or so."""
+
+
+def gap(objective: float, reference: float, maximize: bool) -> float:
+    """The shortfall as a share of the reference, or the plain shortfall where that is zero."""
+    shortfall = reference - objective if maximize else objective - reference
+    share = shortfall / (abs(reference) or 1)
+    return 0.0 if abs(share) < 1e-12 else share  # the same sum in another order
+
+
+def result_gap(result: Result, reference: Reference) -> float | None:
+    if result.objective is None or reference.value is None:
+        return None
+    return gap(result.objective, reference.value, result.instance.problem.maximize)
+
+
+def half_width(values: Sequence[float]) -> float | None:
+    """Half the width of the mean's 95% interval, by Student's t."""
+    if len(values) < 2:
+        return None
+    from scipy.special import stdtrit
+
+    return float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / len(values) ** 0.5)
+
+
+def summarise(results: Sequence[Result], references: Sequence[Reference]) -> dict[str, Any]:
+    gaps = list(map(result_gap, results, references))
+    percents = [100 * one for one in gaps if one is not None]
+    matched = [one is not None and one <= SAME_VALUE for one in gaps]
+    proved = all(reference.status == "optimal" for reference in references)
+    return {
+        "mean": _mean([result.objective for result in results]),
+        "gap_percent": _mean(percents),
+        "gap_ci95": half_width(percents),
+        "feasible_share": _mean([result.feasible for result in results]),
+        "matched_share": _mean(matched),
+        "optimal_share": _mean(matched) if proved else None,
+        "seconds": _mean([result.seconds for result in results]),
+        "reference_mean": _mean([reference.value for reference in references]),
+        "reference_status": dict(Counter(reference.status for reference in references)),
+    }
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    present = [value for value in values if value is not None]
+    return float(np.mean(present)) if present else None

@@ -1,0 +1,94 @@
+"""What every reader shares: a file's text, its numbers, and errors that name the line."""
+
+import gzip
+import math
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..output import PathLike
+from ..problem import Instance, Problem, Solution
+
+MAX_BYTES = 200_000_000
+"""Of a file, after any gzip is undone."""
+
+_LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+class FileError(InputError):
+    """A mistake in a file, whose message already names it."""
+
+
+class Source:
+    """The text of a file, plain or gzipped."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self.zipped = self.path.suffix.lower() == ".gz"
+        too_large = self.error(f"the file is larger than the limit of {MAX_BYTES // 10**6} MB")
+        try:
+            if self.path.stat().st_size > MAX_BYTES:
+                raise too_large
+            with gzip.open(path) if self.zipped else open(path, "rb") as file:
+                data = file.read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.error(getattr(error, "strerror", None) or str(error)) from None
+        if len(data) > MAX_BYTES:
+            raise too_large
+        self.text = data.decode("utf-8-sig", errors="replace")
+        if "\0" in self.text:
+            raise self.error("this is not UTF-8 text; save it as UTF-8, or name a gzip file .gz")
+        if not self.text or self.text.isspace():
+            raise self.error("the file is empty")
+
+    @property
+    def plain_path(self) -> Path:
+        return self.path.with_suffix("") if self.zipped else self.path
+
+    @property
+    def suffix(self) -> str:
+        return self.plain_path.suffix.lower()
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that hold anything, stripped, each after its number."""
+        for number, match in enumerate(_LINE.finditer(self.text), 1):
+            if line := match[1].strip():
+                yield number, line
+
+    def error(self, message: str, line: int | None = None) -> FileError:
+        return FileError(f"{self.path}{'' if line is None else f', line {line}'}: {message}")
+
+    def number(self, token: str, line: int, what: str) -> float:
+        if _NUMBER.fullmatch(token) and math.isfinite(value := float(token)):
+            return value
+        hint = " (write decimals with a point)" if re.fullmatch(r"[+-]?\d+,\d+", token) else ""
+        raise self.error(f"{what} must be a finite number, not {token[:40]!r}{hint}", line)
+
+    def whole(self, token: str, line: int, what: str, low: int, high: int) -> int:
+        value = self.number(token, line, what)
+        if not value.is_integer() or not low <= value <= high:
+            wanted = f"a whole number from {low:,} to {high:,}"
+            raise self.error(f"{what} must be {wanted}, not {token[:40]}", line)
+        return int(value)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    recognises: Callable[[Source], bool]
+    """Whether the file looks like this format. It is cheap, and never raises."""
+    read: Callable[[Source, Problem], Instance]
+
+
+@dataclass(frozen=True)
+class SolutionFormat:
+    """Solutions in and out of these functions are in the instance's own ids."""
+
+    name: str
+    read: Callable[[Source, Instance], Solution]
+    write: Callable[[Instance, Solution, float], str]
+    """The text for a solution and its objective."""

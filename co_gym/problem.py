@@ -1,0 +1,201 @@
+"""The contract that every problem meets.
+
+Shapes: B instances, R rollouts, N node rows, A actions. A batch may mix sizes: its arrays are then
+padded with zeros, and `batch.size` (B,) holds each instance's own size.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from .arrays import Arrays, concatenate
+from .errors import InputError, InvalidSolution
+from .streams import stream
+
+Solution = Any
+"""Nested lists of zero-based indices; each problem says how they are arranged."""
+
+Structure = Literal["plane", "edges", "set"]
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """One instance of a problem, in its own units."""
+
+    problem: Problem
+    size: int
+    data: Arrays = field(repr=False)
+    name: str = ""
+    labels: Sequence[Hashable] | None = field(default=None, repr=False)
+    """The user's own ids, by index. None means 0, 1, 2 and so on."""
+
+    def score(self, solution: Solution) -> float:
+        """The objective of a solution written in the instance's own ids. Raises if invalid."""
+        return self.problem.check(self, self.problem.from_labels(self, solution))
+
+    def content_hash(self) -> str:
+        digest = hashlib.sha256(self.problem.name.encode())
+        for name, array in sorted(vars(self.data).items()):
+            digest.update(f"{name}{array.dtype}{array.shape}".encode())
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Problem(ABC):
+    """A generator, a batched transition and an independent checker.
+
+    A subclass is a frozen dataclass whose fields are its options. Every number that it puts in
+    an observation (`nodes`, `marks`, `context`, `edges`) is a float32 from -1 to 1.
+    """
+
+    name: ClassVar[str]
+    maximize: ClassVar[bool]
+    objective_name: ClassVar[str] = "objective"
+    default_size: ClassVar[int] = 20
+    max_size: ClassVar[int] = 100_000
+    stores_matrix: ClassVar[bool] = False
+    """Whether a generated instance takes memory in the square of its size."""
+
+    moves: ClassVar[int] = 1
+    """Actions a node. Actions point at the first T node rows: action `a` makes move `a // T` on
+    row `a % T`."""
+    has_stop: ClassVar[bool] = False
+    """Whether one more action, the last, points at no node."""
+
+    @property
+    def free_start(self) -> bool:
+        """Whether every first action can still reach the optimum."""
+        return False
+
+    # Instances
+
+    @abstractmethod
+    def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        """The arrays of `count` instances of one size, each with a leading axis of `count`.
+
+        The numbers of node rows and of actions must depend on `size` alone, and grow with it.
+        """
+
+    def build(self, *args: Any, **kwargs: Any) -> Instance:
+        """Check a user's own arrays or graph, and make an instance of them."""
+        raise InputError(f"{self.name} instances can only be generated")
+
+    def draw(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        batch = self.generate(rng, count, size)
+        batch.size = np.full(count, size)
+        return batch
+
+    def test_instances(self, seed: int, count: int, size: int) -> list[Instance]:
+        """The test set of a seed. A smaller `count` gives a prefix of a larger one."""
+        rng = stream(seed, "test")
+        return [self.unstack(self.generate(rng, 1, size), size)[0] for _ in range(count)]
+
+    def unstack(self, batch: Arrays, size: int) -> list[Instance]:
+        arrays = {name: array for name, array in vars(batch).items() if name != "size"}
+        return [
+            Instance(self, size, Arrays(**{name: array[row] for name, array in arrays.items()}))
+            for row in range(len(batch))
+        ]
+
+    def adopt(self, instance: Instance) -> Instance:
+        """The instance as one of this problem, played under these options."""
+        if instance.problem.name != self.name:
+            raise InputError(f"a {instance.problem.name} instance cannot be played as {self.name}")
+        return replace(instance, problem=self)
+
+    # The transition
+
+    def structure(self, batch: Arrays) -> Structure:
+        """How nodes relate. In a `plane`, their first two features are a point of the unit
+        square, and mirroring it changes nothing. With `edges`, the observation has that matrix."""
+        return "set"
+
+    @abstractmethod
+    def prepare(self, batch: Arrays) -> None:
+        """Add to the batch what stays fixed in an episode.
+
+        That is `nodes` (B, N, features), zero where padded; `present` (B, N); `worst` (B,), a
+        return below every feasible one; and anything else that `step` needs.
+        """
+
+    def edges(self, batch: Arrays) -> np.ndarray:
+        """The dense (B, N, N) matrix. Called only for observations, and only with `edges`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def start(self, batch: Arrays) -> Arrays:
+        """The first state of one rollout an instance.
+
+        It holds `mask` (B, A), true where legal; `context` (B, C); `focus` (B, P), node rows or
+        -1; optionally `marks` (B, N, M), the node features that change; and arrays of its own.
+        """
+
+    @abstractmethod
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        """Play legal `actions` (R,) in place, skipping the rollouts where `state.done` is set.
+
+        `state.instance` (R,) is each rollout's row of the batch. Write `state.reward`, set
+        `state.done` at the end, and at a dead end set `state.failed` as well.
+        """
+
+    # Solutions
+
+    @abstractmethod
+    def check(self, instance: Instance, solution: Solution) -> float:
+        """The objective, found without the transition or the mask. Raises InvalidSolution."""
+
+    def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
+        """What an episode's actions built. By default, the nodes picked, in order."""
+        return [action for action in actions if action < instance.size]
+
+    def actions(self, instance: Instance, solution: Solution) -> list[int]:
+        """Actions that build a solution. Every solver's solutions must replay through them."""
+        return list(solution) or [instance.size]
+
+    def candidates(self, instance: Instance) -> Iterable[Solution]:
+        """For brute force on tiny instances: solutions, valid or not, that include an optimum.
+
+        By default, every ordering of every set of indices.
+        """
+        indices = range(instance.size)
+        lengths = range(instance.size + 1)
+        return (list(order) for length in lengths for order in permutations(indices, length))
+
+    def to_labels(self, instance: Instance, solution: Solution) -> Solution:
+        if isinstance(solution, list | tuple):
+            return [self.to_labels(instance, part) for part in solution]
+        return int(solution) if instance.labels is None else instance.labels[solution]
+
+    def from_labels(self, instance: Instance, solution: Solution) -> Solution:
+        if instance.labels is None:
+            return solution
+        index = {label: position for position, label in enumerate(instance.labels)}
+
+        def convert(part: Any) -> Any:
+            if isinstance(part, Hashable) and part in index:
+                return index[part]
+            if isinstance(part, list | tuple | np.ndarray):
+                return [convert(inner) for inner in part]
+            raise InvalidSolution(f"{part!r} is not an id of this instance")
+
+        return [convert(part) for part in solution]
+
+
+def stack(instances: Sequence[Instance]) -> Arrays:
+    """A batch of instances, padded where their sizes differ."""
+    rows = [
+        Arrays(
+            size=np.array([instance.size]),
+            **{name: np.asarray(array)[None] for name, array in vars(instance.data).items()},
+        )
+        for instance in instances
+    ]
+    return concatenate(rows)

@@ -1,0 +1,176 @@
+"""What the graph problems share: sparse storage, random graphs and users' own graphs.
+
+Data: `offsets` (n + 1,), `neighbours` and `edge_weights` in CSR form with each edge listed from
+both ends, and `node_weights` (n,). Entries past `offsets[n]` are padding.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InputError, whole_number
+from ...problem import Instance, Problem, Structure
+from ..inputs import checked_labels, numbers, present_rows, scaled
+from .random_graphs import MAX_EDGES, barabasi_albert, erdos_renyi
+
+
+@dataclass(frozen=True)
+class GraphProblem(Problem):
+    """A problem on an undirected graph. `size` counts its nodes."""
+
+    default_size = 50
+    max_size = 1_000_000
+    weights_on: ClassVar[Literal["nodes", "edges"]] = "nodes"
+    """Which weights the objective uses. The others are all 1."""
+
+    family: Literal["barabasi-albert", "erdos-renyi"] = "barabasi-albert"
+    attachments: int = 4
+    """Edges from each new node of a Barabási–Albert graph."""
+    density: float = 0.15
+    """The probability of each edge of an Erdős–Rényi graph."""
+    weighted: bool = False
+    """Whether generated weights are uniform on (0, 1] instead of 1."""
+
+    def __post_init__(self) -> None:
+        whole_number("attachments", self.attachments, 1, 1000)
+        if not 0 <= self.density <= 1:
+            raise InputError(f"density must be from 0 to 1, not {self.density:g}")
+
+    def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        if self.family == "erdos-renyi":
+            ends, edge_counts = erdos_renyi(rng, count, size, self.density)
+        else:
+            ends, edge_counts = barabasi_albert(rng, count, size, self.attachments)
+        weights = {"nodes": np.ones((count, size)), "edges": np.ones(ends.shape[:2])}
+        if self.weighted:
+            weights[self.weights_on] -= rng.random(weights[self.weights_on].shape)
+        return _sparse(ends, edge_counts, weights["edges"], weights["nodes"])
+
+    def build(
+        self,
+        graph: Any = None,
+        edges: Any = None,
+        size: int | None = None,
+        weights: Any = None,
+        labels: Sequence[Hashable] | None = None,
+    ) -> Instance:
+        """From a networkx `graph` and its `weight` attributes, or from `edges` (m, 2) of indices
+        with `weights` for each node or for each edge, whichever the problem weighs."""
+        if (graph is None) == (edges is None):
+            raise InputError("give either graph or edges")
+        if graph is not None:
+            if not (size is None and weights is None and labels is None):
+                raise InputError("a graph brings its own size, weights and labels")
+            labels, edges, weights = self._from_networkx(graph)
+        ends = numbers("edges", edges if np.size(edges) else np.zeros((0, 2)), (None, 2), low=0)
+        whole_number("the number of edges", len(ends), 0, MAX_EDGES)
+        if size is None:
+            size = int(ends.max(initial=-1)) + 1 if labels is None else len(labels)
+        size = whole_number("the number of nodes", size, 1, self.max_size)
+        if (ends % 1).any() or (ends >= size).any():
+            raise InputError(f"edges must join whole node indices below {size}")
+        labels = checked_labels(labels, size)
+        own = {"nodes": np.ones(size), "edges": np.ones(len(ends))}
+        if weights is not None:
+            low = 0 if self.weights_on == "nodes" else None
+            own[self.weights_on] = numbers("weights", weights, own[self.weights_on].shape, low)
+        ends, edge_weights = _distinct(ends.astype(np.int32), own["edges"], labels or range(size))
+        batch = _sparse(ends[None], np.array([len(ends)]), edge_weights[None], own["nodes"][None])
+        return Instance(self, size, self.unstack(batch, size)[0].data, labels=labels)
+
+    def _from_networkx(self, graph: Any) -> tuple[list[Hashable], list[tuple[int, int]], list]:
+        if not hasattr(graph, "is_directed") or graph.is_directed():
+            raise InputError("graph must be an undirected networkx graph")
+        index = {label: position for position, label in enumerate(graph)}
+        weighed = getattr(graph, self.weights_on)(data="weight", default=1)
+        edges = [(index[a], index[b]) for a, b in graph.edges()]
+        return list(index), edges, [entry[-1] for entry in weighed]
+
+    def structure(self, batch: Arrays) -> Structure:
+        return "edges"
+
+    def prepare(self, batch: Arrays) -> None:
+        """Nodes are (weight, degree), each over the largest. Subclasses add `worst`."""
+        batch.present = present_rows(batch.size, batch.node_weights.shape[1])
+        batch.degrees = np.diff(batch.offsets, axis=1) * batch.present
+        batch.nodes = np.stack([scaled(batch.node_weights), scaled(batch.degrees)], axis=2)
+
+    def edges(self, batch: Arrays) -> np.ndarray:
+        return _dense(batch.offsets, batch.neighbours, batch.edge_weights, batch.size)
+
+
+def edge_list(instance: Instance) -> tuple[np.ndarray, np.ndarray]:
+    """Each edge once, as ends (m, 2) with the lower index first, and its weight (m,)."""
+    data = instance.data
+    tails = np.repeat(np.arange(instance.size), np.diff(data.offsets))
+    heads = data.neighbours[: len(tails)]
+    once = tails < heads
+    return np.stack([tails[once], heads[once]], axis=1), data.edge_weights[: len(tails)][once]
+
+
+def _distinct(
+    ends: np.ndarray, weights: np.ndarray, labels: Sequence[Hashable]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Drop repeats of an edge, in either direction."""
+    ends = np.sort(ends, axis=1)
+    loops = ends[ends[:, 0] == ends[:, 1], 0]
+    if len(loops):
+        raise InputError(f"node {labels[loops[0]]!r} has an edge to itself")
+    keys = ends[:, 0].astype(np.int64) * len(labels) + ends[:, 1]
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    clashes = ends[weights != weights[first][group]]
+    if len(clashes):
+        a, b = (labels[end] for end in clashes[0])
+        raise InputError(f"the edge from {a!r} to {b!r} is given twice, with different weights")
+    return ends[first], weights[first]
+
+
+def _sparse(
+    ends: np.ndarray, edge_counts: np.ndarray, edge_weights: np.ndarray, node_weights: np.ndarray
+) -> Arrays:
+    offsets, neighbours, weights = _csr(ends, edge_counts, edge_weights, node_weights.shape[1])
+    return Arrays(
+        offsets=offsets, neighbours=neighbours, edge_weights=weights, node_weights=node_weights
+    )
+
+
+@njit(cache=True)
+def _csr(
+    ends: np.ndarray, edge_counts: np.ndarray, edge_weights: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    offsets = np.zeros((len(ends), size + 1), np.int64)
+    neighbours = np.zeros((len(ends), 2 * edge_counts.max()), np.int32)
+    weights = np.zeros(neighbours.shape)
+    for row in range(len(ends)):
+        for edge in range(edge_counts[row]):
+            offsets[row, ends[row, edge, 0] + 1] += 1
+            offsets[row, ends[row, edge, 1] + 1] += 1
+        offsets[row] = np.cumsum(offsets[row])
+        free = offsets[row].copy()
+        for edge in range(edge_counts[row]):
+            for side in range(2):
+                node = ends[row, edge, side]
+                neighbours[row, free[node]] = ends[row, edge, 1 - side]
+                weights[row, free[node]] = edge_weights[row, edge]
+                free[node] += 1
+    return offsets, neighbours, weights
+
+
+@njit(cache=True)
+def _dense(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, size: np.ndarray
+) -> np.ndarray:
+    width = offsets.shape[1] - 1
+    dense = np.zeros((len(offsets), width, width), np.float32)
+    for row in range(len(offsets)):
+        largest = 1e-300
+        for entry in range(offsets[row, size[row]]):
+            largest = max(largest, abs(weights[row, entry]))
+        for node in range(size[row]):
+            for entry in range(offsets[row, node], offsets[row, node + 1]):
+                dense[row, node, neighbours[row, entry]] = weights[row, entry] / largest
+    return dense

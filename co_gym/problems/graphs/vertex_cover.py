@@ -1,0 +1,87 @@
+"""Minimum vertex cover: the lightest set of nodes that touches every edge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InvalidSolution
+from ...problem import Instance, Solution
+from ..inputs import distinct_indices, with_stop
+from .graph import GraphProblem, edge_list
+
+
+@dataclass(frozen=True)
+class VertexCover(GraphProblem):
+    """An action picks a node that has an uncovered edge. A solution lists the nodes picked."""
+
+    name = "vertex-cover"
+    maximize = False
+    objective_name = "cover"
+    has_stop = True
+
+    def prepare(self, batch: Arrays) -> None:
+        super().prepare(batch)
+        batch.top_degree = batch.degrees.max(axis=1)
+        batch.edge_count = batch.degrees.sum(axis=1) // 2
+        batch.worst = -1 - batch.node_weights.sum(axis=1)
+
+    def start(self, batch: Arrays) -> Arrays:
+        count, width = batch.present.shape
+        marks = np.zeros((count, width, 2), np.float32)  # picked; uncovered edges over top degree
+        marks[:, :, 1] = batch.nodes[:, :, 1]
+        return Arrays(
+            mask=with_stop(batch.degrees > 0),
+            marks=marks,
+            context=np.zeros((count, 1), np.float32),  # the share of edges covered
+            focus=np.full((count, 1), -1),  # the node picked last
+            open_degrees=batch.degrees.copy(),
+            covered=np.zeros(count, np.int64),
+        )
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        _step(
+            batch.offsets, batch.neighbours, batch.node_weights, batch.top_degree,
+            batch.edge_count, state.instance, state.mask, state.marks, state.context, state.focus,
+            state.open_degrees, state.covered, state.reward, state.done, actions,
+        )  # fmt: skip
+
+    def check(self, instance: Instance, solution: Solution) -> float:
+        cover = distinct_indices(solution, instance.size, "nodes")
+        ends, _ = edge_list(instance)
+        missed = ends[~np.isin(ends, cover).any(axis=1)]
+        if len(missed):
+            a, b = self.to_labels(instance, missed[0].tolist())
+            raise InvalidSolution(f"the edge from {a!r} to {b!r} is not covered")
+        return float(instance.data.node_weights[cover].sum())
+
+
+@njit(cache=True, error_model="numpy")
+def _step(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, top_degree: np.ndarray,
+    edge_count: np.ndarray, instance: np.ndarray, mask: np.ndarray, marks: np.ndarray,
+    context: np.ndarray, focus: np.ndarray, open_degrees: np.ndarray, covered: np.ndarray,
+    reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(actions)):
+        if done[row]:
+            continue
+        own, node = instance[row], actions[row]
+        if node == mask.shape[1] - 1:
+            done[row] = True
+            continue
+        for entry in range(offsets[own, node], offsets[own, node + 1]):
+            other = neighbours[own, entry]
+            left = max(open_degrees[row, other] - 1, 0)  # a picked neighbour is at 0 already
+            open_degrees[row, other] = left
+            marks[row, other, 1] = left / top_degree[own]
+            mask[row, other] = left > 0
+        covered[row] += open_degrees[row, node]
+        open_degrees[row, node] = 0
+        mask[row, node] = False
+        marks[row, node, 0], marks[row, node, 1] = 1, 0
+        context[row, 0] = covered[row] / edge_count[own]
+        focus[row, 0] = node
+        reward[row] = -weights[own, node]
+        done[row] = covered[row] == edge_count[own]

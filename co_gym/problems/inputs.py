@@ -1,0 +1,76 @@
+"""Checks on users' arrays and solutions that the problems share."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, InvalidSolution
+
+MAX_EXACT = 2.0**53
+"""Past this, float64 no longer holds every integer."""
+
+
+def numbers(
+    name: str, values: Any, shape: tuple[int | None, ...], low: float | None = None
+) -> np.ndarray:
+    """A finite float64 copy of `values`. None in `shape` allows any length."""
+    try:
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be an array of numbers") from None
+    if array.ndim != len(shape) or any(
+        wanted not in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+    ):
+        wanted = ", ".join("n" if length is None else str(length) for length in shape)
+        raise InputError(f"{name} must have shape ({wanted}), not {array.shape}")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, with no NaN or infinity")
+    if array.size and np.abs(array).max() >= MAX_EXACT:
+        raise InputError(f"{name} must be below 2^53 in size, to be added up exactly")
+    if low is not None and (array < low).any():
+        raise InputError(f"{name} must be {low:g} or more, not {array.min():g}")
+    return array
+
+
+def checked_labels(labels: Sequence[Hashable] | None, count: int) -> list[Hashable] | None:
+    if labels is None:
+        return None
+    own = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+    if len(own) != count or len(set(own)) != count:
+        raise InputError(f"labels must be {count} different names")
+    return own
+
+
+def distinct_indices(solution: Any, count: int, noun: str) -> np.ndarray:
+    """A solution that lists indices below `count`, none twice, as an array."""
+    try:
+        indices = np.asarray(solution)
+    except ValueError:
+        raise InvalidSolution(f"a solution is a flat list of {noun}") from None
+    if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
+        raise InvalidSolution(f"a solution is a flat list of {noun}")
+    indices = indices.astype(np.int64)
+    if ((indices < 0) | (indices >= count)).any():
+        raise InvalidSolution(f"the solution names {noun} that the instance does not have")
+    if len(np.unique(indices)) < len(indices):
+        raise InvalidSolution(f"the solution repeats {noun}")
+    return indices
+
+
+def present_rows(counts: np.ndarray, width: int) -> np.ndarray:
+    """(B, width), true in the first `counts` (B,) places of each row."""
+    if counts.min() == width:
+        return np.ones((len(counts), width), np.bool_)
+    return np.arange(width) < counts[:, None]
+
+
+def scaled(values: np.ndarray) -> np.ndarray:
+    """Each instance's values (B, ...) over their largest magnitude, as float32."""
+    largest = np.abs(values).max(axis=tuple(range(1, values.ndim)), keepdims=True, initial=0)
+    return (values / np.where(largest > 0, largest, 1)).astype(np.float32)
+
+
+def with_stop(mask: np.ndarray) -> np.ndarray:
+    """Append a stop slot that is legal only where nothing else is, so an episode has a step."""
+    return np.concatenate([mask, ~mask.any(axis=1, keepdims=True)], axis=1)

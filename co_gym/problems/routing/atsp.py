@@ -1,0 +1,58 @@
+"""The asymmetric travelling salesman problem, on any cost matrix."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import whole_number
+from ...problem import Instance
+from .distances import MATRIX, MAX_MATRIX_SIZE, distance_matrix
+from .tsp import TourProblem
+
+
+@dataclass(frozen=True)
+class ATSP(TourProblem):
+    """Costs are uniform on [0, 1). With `triangle`, each is then cut to the shortest path, so that
+    no detour is cheaper than the direct way."""
+
+    name = "atsp"
+    max_size = MAX_MATRIX_SIZE
+    stores_matrix = True
+
+    triangle: bool = False
+
+    def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        costs = rng.random((count, size, size))
+        costs[:, np.arange(size), np.arange(size)] = 0
+        if self.triangle:
+            _shorten(costs)
+        return Arrays(geometry=costs, metric=np.full(count, MATRIX))
+
+    def build(self, *args: Any, **kwargs: Any) -> Instance:
+        return self.adopt(super().build(*args, **kwargs))
+
+    def adopt(self, instance: Instance) -> Instance:
+        """Any TSP instance is an ATSP instance too, once its distances are written out."""
+        if not isinstance(instance.problem, TourProblem):
+            return super().adopt(instance)
+        data = instance.data
+        if data.metric != MATRIX:
+            whole_number("the number of cities", instance.size, 1, self.max_size)
+            costs = distance_matrix(int(data.metric), data.geometry)
+            data = Arrays(geometry=costs, metric=np.asarray(MATRIX), display=data.geometry)
+        return replace(instance, problem=self, data=data)
+
+
+@njit(cache=True)
+def _shorten(batch: np.ndarray) -> None:
+    """Floyd–Warshall on each matrix, in place."""
+    for costs in batch:
+        for via in range(len(costs)):
+            onward = costs[via].copy()
+            for a in range(len(costs)):
+                first_leg = costs[a, via]
+                for b in range(len(costs)):
+                    costs[a, b] = min(costs[a, b], first_leg + onward[b])

@@ -1,0 +1,157 @@
+"""The travelling salesman problem: visit every city once and return, as briefly as possible."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InputError, InvalidSolution
+from ...problem import Instance, Problem, Solution, Structure
+from ...streams import checked_seed
+from ..inputs import checked_labels, distinct_indices, numbers, present_rows, scaled
+from .distances import EUCLIDEAN, MATRIX, between, checked_geometry, cycle_length, unit_square
+
+
+@dataclass(frozen=True)
+class TourProblem(Problem):
+    """The rules that TSP and ATSP share. An action picks the next city; the first picks the start.
+
+    Data: `geometry` and `metric` (see `distances`), and optionally `display` (n, 2) to draw a
+    matrix instance by. A solution lists each city once.
+    """
+
+    maximize = False
+    objective_name = "length"
+
+    @property
+    def free_start(self) -> bool:
+        return True
+
+    def build(
+        self,
+        coordinates: Any = None,
+        costs: Any = None,
+        metric: str = "euclidean",
+        labels: Sequence[Hashable] | None = None,
+        display: Any = None,
+    ) -> Instance:
+        geometry, code = checked_geometry(coordinates, costs, metric, self.max_size)
+        data = Arrays(geometry=geometry, metric=np.asarray(code))
+        if display is not None:
+            data.display = numbers("display", display, (len(geometry), 2))
+        return Instance(self, len(geometry), data, labels=checked_labels(labels, len(geometry)))
+
+    def structure(self, batch: Arrays) -> Structure:
+        return "edges" if batch.metric[0] == MATRIX else "plane"
+
+    def prepare(self, batch: Arrays) -> None:
+        batch.present = present_rows(batch.size, batch.geometry.shape[1])
+        if batch.metric[0] == MATRIX:
+            batch.nodes = matrix_features(scaled(batch.geometry), batch.present)
+            longest = np.abs(batch.geometry).max(axis=(1, 2))
+        else:
+            batch.nodes, longest = unit_square(batch.metric, batch.geometry, batch.size)
+        batch.worst = -1 - batch.size * longest
+
+    def edges(self, batch: Arrays) -> np.ndarray:
+        return scaled(batch.geometry)
+
+    def start(self, batch: Arrays) -> Arrays:
+        count = len(batch)
+        return Arrays(
+            mask=batch.present.copy(),
+            context=np.zeros((count, 1), np.float32),  # the share of cities visited
+            focus=np.full((count, 2), -1),  # the first city and the current one
+            visited=np.zeros(count, np.int64),
+        )
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        _step(
+            batch.geometry, batch.metric, batch.size, state.instance, state.mask, state.context,
+            state.focus, state.visited, state.reward, state.done, actions,
+        )  # fmt: skip
+
+    def check(self, instance: Instance, solution: Solution) -> float:
+        tour = distinct_indices(solution, instance.size, "cities")
+        if len(tour) < instance.size:
+            raise InvalidSolution(f"the tour visits {len(tour)} of {instance.size} cities")
+        return cycle_length(int(instance.data.metric), instance.data.geometry, tour)
+
+
+@dataclass(frozen=True)
+class TSP(TourProblem):
+    """Symmetric distances, from points or from a matrix."""
+
+    name = "tsp"
+
+    distribution: Literal["uniform", "clustered"] = "uniform"
+    rounding: Literal["file", "none"] = "file"
+    """With `none`, a file's points get exact distances, whatever rounding its header names."""
+
+    def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        if self.distribution == "uniform":
+            points = rng.random((count, size, 2))
+        else:
+            centres = rng.random((count, max(2, round(size**0.5 / 2)), 2))
+            chosen = rng.integers(centres.shape[1], size=(count, size, 1))
+            points = rng.normal(np.take_along_axis(centres, chosen, axis=1), 0.05)
+        return Arrays(geometry=points, metric=np.full(count, EUCLIDEAN))
+
+    def test_instances(self, seed: int, count: int, size: int) -> list[Instance]:
+        if self.distribution != "uniform":
+            return super().test_instances(seed, count, size)
+        # The legacy generator makes seed 1234 the test set of Kool et al. (2019).
+        points = np.random.RandomState(checked_seed(seed)).uniform(size=(count, size, 2))
+        return self.unstack(Arrays(geometry=points, metric=np.full(count, EUCLIDEAN)), size)
+
+    def build(self, *args: Any, **kwargs: Any) -> Instance:
+        instance = super().build(*args, **kwargs)
+        costs = instance.data.geometry
+        if instance.data.metric == MATRIX and (costs != costs.T).any():
+            raise InputError("the costs are not symmetric, so this is an atsp instance")
+        return instance
+
+
+def matrix_features(costs: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """(B, N, 4): each city's mean and least cost, leaving and arriving."""
+    others = present[:, :, None] & present[:, None, :] & ~np.eye(costs.shape[1], dtype=bool)
+    counts = np.maximum(present.sum(axis=1, keepdims=True) - 1, 1)
+    capped = np.where(others, costs, np.float32(1))
+    means = [costs.sum(axis=axis, dtype=np.float64) / counts for axis in (2, 1)]
+    features = np.stack([*means, capped.min(axis=2), capped.min(axis=1)], axis=2)
+    return (features * present[:, :, None]).astype(np.float32)
+
+
+@njit(cache=True, inline="always")
+def leg(metric: int, geometry: np.ndarray, own: int, a: int, b: int) -> float:
+    """A distance in row `own` of a batch. Slicing that row out would cost more than the step."""
+    if metric == MATRIX:
+        return geometry[own, a, b]
+    xa, ya = geometry[own, a, 0], geometry[own, a, 1]
+    return between(metric, xa, ya, geometry[own, b, 0], geometry[own, b, 1], a == b)
+
+
+@njit(cache=True, error_model="numpy")
+def _step(
+    geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, instance: np.ndarray,
+    mask: np.ndarray, context: np.ndarray, focus: np.ndarray, visited: np.ndarray,
+    reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(actions)):
+        if done[row]:
+            continue
+        own, city = instance[row], actions[row]
+        if visited[row] == 0:
+            focus[row, 0] = city
+        else:
+            reward[row] = -leg(metric[own], geometry, own, focus[row, 1], city)
+        focus[row, 1] = city
+        mask[row, city] = False
+        visited[row] += 1
+        context[row, 0] = visited[row] / size[own]
+        if visited[row] == size[own]:
+            reward[row] -= leg(metric[own], geometry, own, city, focus[row, 0])
+            done[row] = True

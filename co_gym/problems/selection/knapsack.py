@@ -1,0 +1,144 @@
+"""The 0/1 knapsack problem: pack the most value within a weight capacity."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InputError, InvalidSolution, whole_number
+from ...problem import Instance, Problem, Solution
+from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers, present_rows
+
+ROUNDING_ALLOWANCE = 1e-12
+"""Real weights may pass the capacity by this share, so that 0.1 and 0.2 fit into 0.3."""
+
+
+@dataclass(frozen=True)
+class Knapsack(Problem):
+    """An action packs an item that fits, and the episode ends when none does.
+
+    Data: `weights` (n,), `values` (n,), and `limit`, the capacity with its rounding allowance.
+    A solution lists the packed items.
+    """
+
+    name = "knapsack"
+    maximize = True
+    objective_name = "value"
+    default_size = 50
+    has_stop = True
+
+    capacity: float | None = None
+    """Of generated instances. By default a quarter of the size, and at most 25."""
+
+    def __post_init__(self) -> None:
+        if self.capacity is not None and self.capacity < 0:
+            raise InputError(f"capacity must be 0 or more, not {self.capacity:g}")
+
+    def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        capacity = min(size / 4, 25.0) if self.capacity is None else self.capacity
+        return Arrays(
+            weights=rng.random((count, size)),
+            values=rng.random((count, size)),
+            limit=np.full(count, capacity * (1 + ROUNDING_ALLOWANCE)),
+        )
+
+    def build(
+        self, weights: Any, values: Any, capacity: float, labels: Sequence[Hashable] | None = None
+    ) -> Instance:
+        weights = numbers("weights", weights, (None,), low=0)
+        size = whole_number("the number of items", len(weights), 1, self.max_size)
+        values = numbers("values", values, (size,), low=0)
+        limit = numbers("capacity", capacity, (), low=0)
+        if max(weights.sum(), values.sum()) >= MAX_EXACT:
+            raise InputError("the weights and the values must each add up to less than 2^53")
+        if (weights % 1).any():
+            limit *= 1 + ROUNDING_ALLOWANCE
+        data = Arrays(weights=weights, values=values, limit=limit)
+        return Instance(self, size, data, labels=checked_labels(labels, size))
+
+    def prepare(self, batch: Arrays) -> None:
+        batch.present = present_rows(batch.size, batch.weights.shape[1])
+        batch.nodes, batch.heaviest = _features(batch.weights, batch.values, batch.size)
+        batch.worst = np.full(len(batch), -1.0)
+
+    def start(self, batch: Arrays) -> Arrays:
+        count, width = batch.weights.shape
+        state = Arrays(
+            mask=np.zeros((count, width + 1), np.bool_),
+            context=np.empty((count, 2), np.float32),
+            focus=np.full((count, 1), -1),  # the item packed last
+            load=np.zeros(count),
+        )
+        state.mask[:, :-1] = batch.present & (batch.weights <= batch.limit[:, None])
+        state.mask[:, -1] = ~state.mask.any(axis=1)  # an episode needs one step
+        state.context[:, 0] = batch.limit > 0
+        state.context[:, 1] = batch.limit / (batch.limit + batch.heaviest)
+        return state
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        _step(
+            batch.weights, batch.values, batch.limit, batch.heaviest, state.instance, state.mask,
+            state.context, state.focus, state.load, state.reward, state.done, actions,
+        )  # fmt: skip
+
+    def check(self, instance: Instance, solution: Solution) -> float:
+        items = distinct_indices(solution, instance.size, "items")
+        weight, limit = instance.data.weights[items].sum(), float(instance.data.limit)
+        if weight > limit:
+            raise InvalidSolution(f"the items weigh {weight:.12g}; the capacity is {limit:.12g}")
+        return float(instance.data.values[items].sum())
+
+
+@njit(cache=True, error_model="numpy")
+def _features(
+    weights: np.ndarray, values: np.ndarray, size: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes (B, N, 3): weight and value over the largest, and value / (value + weight) of those,
+    which ranks items as value per weight does. Also the heaviest weight (B,)."""
+    nodes = np.zeros((*weights.shape, 3), np.float32)
+    heaviest = np.empty(len(weights))
+    for row in range(len(weights)):
+        top_weight = top_value = 1e-300
+        for item in range(size[row]):
+            top_weight = max(top_weight, weights[row, item])
+            top_value = max(top_value, values[row, item])
+        heaviest[row] = top_weight
+        for item in range(size[row]):
+            weight, value = weights[row, item] / top_weight, values[row, item] / top_value
+            nodes[row, item, 0] = weight
+            nodes[row, item, 1] = value
+            nodes[row, item, 2] = value / max(value + weight, 1e-300)
+    return nodes, heaviest
+
+
+@njit(cache=True, error_model="numpy")
+def _step(
+    weights: np.ndarray, values: np.ndarray, limit: np.ndarray, heaviest: np.ndarray,
+    instance: np.ndarray, mask: np.ndarray, context: np.ndarray, focus: np.ndarray,
+    load: np.ndarray, reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+) -> None:  # fmt: skip
+    stop = mask.shape[1] - 1
+    for row in range(len(actions)):
+        if done[row]:
+            continue
+        own, item = instance[row], actions[row]
+        if item == stop:
+            done[row] = True
+            continue
+        mask[row, item] = False
+        focus[row, 0] = item
+        reward[row] = values[own, item]
+        load[row] += weights[own, item]
+        room = max(limit[own] - load[row], 0.0)
+        context[row, 0] = room / max(limit[own], 1e-300)
+        context[row, 1] = room / (room + heaviest[own])
+        if room < heaviest[own]:
+            for other in range(stop):
+                mask[row, other] &= weights[own, other] <= room
+        left = 0
+        for other in range(stop):
+            left |= mask[row, other]
+        done[row] = left == 0

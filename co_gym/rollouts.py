@@ -1,0 +1,190 @@
+"""Run a problem's transition. The envs, trainers and decoders all go through here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from .arrays import Arrays
+from .errors import InputError
+from .problem import Instance, Problem, Structure, stack
+
+MAX_DENSE_ENTRIES = 200_000_000
+"""The most entries in the `edges` matrices of one batch: 800 MB."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What an agent must know of a problem. None of it depends on the instance's size."""
+
+    features: int
+    marks: int
+    context: int
+    focus: int
+    moves: int
+    has_stop: bool
+    structure: Structure
+
+
+class Rollouts:
+    """Episodes in progress, `repeats` in a row for each instance of a batch, whose arrays they
+    share. The batch gains the problem's fixed features; `state` is updated in place."""
+
+    def __init__(self, problem: Problem, batch: Arrays, repeats: int = 1) -> None:
+        problem.prepare(batch)
+        state = problem.start(batch)
+        count = len(batch)
+        state.instance = np.arange(count)
+        state.reward = np.zeros(count)
+        state.total = np.zeros(count)
+        state.done = np.zeros(count, np.bool_)
+        state.failed = np.zeros(count, np.bool_)
+        state.masked = np.zeros(count, np.bool_)  # failed by playing a masked action
+        state.closed = np.zeros(count, np.bool_)  # done before the current step
+        self.problem = problem
+        self.structure = problem.structure(batch)
+        self.batch = batch
+        self.state = state if repeats == 1 else state.take(state.instance.repeat(repeats))
+
+    @classmethod
+    def of(cls, instances: Sequence[Instance], repeats: int = 1) -> Rollouts:
+        return cls(instances[0].problem, stack(instances), repeats)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(
+            features=self.batch.nodes.shape[2],
+            marks=self.state.marks.shape[2] if hasattr(self.state, "marks") else 0,
+            context=self.state.context.shape[1],
+            focus=self.state.focus.shape[1],
+            moves=self.problem.moves,
+            has_stop=self.problem.has_stop,
+            structure=self.structure,
+        )
+
+    def edges(self) -> np.ndarray:
+        """The dense (B, N, N) matrices, built when first needed."""
+        if not hasattr(self.batch, "edges"):
+            check_dense_size(*self.batch.present.shape)
+            self.batch.edges = self.problem.edges(self.batch)
+        return self.batch.edges
+
+    def step(self, actions: np.ndarray) -> int:
+        """Play int64 `actions` (R,) and return how many episodes they ended.
+
+        Finished rollouts ignore theirs. A masked action fails the episode.
+        """
+        state = self.state
+        _fail_masked(state.mask, state.done, state.masked, state.reward, actions)
+        self.problem.step(self.batch, state, actions)
+        ended = _add_rewards(state.done, state.closed, state.reward, state.total)
+        if ended:
+            _close(
+                state.mask, state.done, state.closed, state.failed, state.masked,
+                state.reward, state.total, self.batch.worst, state.instance,
+            )  # fmt: skip
+        return ended
+
+    def observe(self, rows: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """The observations of the given rollouts, or of all, as new arrays with one row each."""
+        batch, state = self.batch, self.state if rows is None else self.state.take(rows)
+        nodes = batch.nodes.take(state.instance, axis=0)
+        if hasattr(state, "marks"):
+            nodes = np.concatenate([nodes, state.marks], axis=2)
+        observation = {
+            "nodes": nodes,
+            "present": batch.present.take(state.instance, axis=0),
+            "context": state.context.copy(),
+            "focus": state.focus.copy(),
+            "action_mask": state.mask.copy(),
+        }
+        if self.structure == "edges":
+            observation["edges"] = self.edges().take(state.instance, axis=0)
+        return observation
+
+    def observe_only(self) -> dict[str, np.ndarray]:
+        """The same without the leading axis, for one rollout, in less than half the time."""
+        batch, state = self.batch, self.state
+        if hasattr(state, "marks"):
+            nodes = np.concatenate([batch.nodes[0], state.marks[0]], axis=1)
+        else:
+            nodes = batch.nodes[0].copy()
+        observation = {
+            "nodes": nodes,
+            "present": batch.present[0].copy(),
+            "context": state.context[0].copy(),
+            "focus": state.focus[0].copy(),
+            "action_mask": state.mask[0].copy(),
+        }
+        if self.structure == "edges":
+            observation["edges"] = self.edges()[0].copy()
+        return observation
+
+
+def replay(instance: Instance, actions: Sequence[int]) -> Rollouts:
+    rollouts = Rollouts.of([instance])
+    for action in actions:
+        rollouts.step(np.array([action], np.int64))
+    return rollouts
+
+
+def renumber(problem: Problem, action: int, count: int, other_count: int) -> int:
+    """One of `count` actions, as numbered among `other_count` under other padding; -1 if it has
+    no place there."""
+    if problem.has_stop and action == count - 1:
+        return other_count - 1
+    targets = (count - problem.has_stop) // problem.moves
+    other_targets = (other_count - problem.has_stop) // problem.moves
+    move, target = divmod(action, targets)
+    known = 0 <= move < problem.moves and target < other_targets
+    return move * other_targets + target if known else -1
+
+
+def check_dense_size(count: int, nodes: int) -> None:
+    if count * nodes**2 > MAX_DENSE_ENTRIES:
+        raise InputError(
+            f"{count:,} dense matrices of {nodes:,} nodes exceed the limit of "
+            f"{MAX_DENSE_ENTRIES:,} entries; use fewer or smaller instances"
+        )
+
+
+@njit(cache=True)
+def _fail_masked(
+    mask: np.ndarray, done: np.ndarray, masked: np.ndarray, reward: np.ndarray, actions: np.ndarray
+) -> None:
+    for row in range(len(done)):
+        reward[row] = 0.0
+        action = actions[row]
+        if not done[row] and not (0 <= action < mask.shape[1] and mask[row, action]):
+            done[row] = masked[row] = True
+
+
+@njit(cache=True)
+def _add_rewards(
+    done: np.ndarray, closed: np.ndarray, reward: np.ndarray, total: np.ndarray
+) -> int:
+    ended = 0
+    for row in range(len(done)):
+        total[row] += reward[row]
+        ended += done[row] != closed[row]
+    return ended
+
+
+@njit(cache=True)
+def _close(
+    mask: np.ndarray, done: np.ndarray, closed: np.ndarray, failed: np.ndarray, masked: np.ndarray,
+    reward: np.ndarray, total: np.ndarray, worst: np.ndarray, instance: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(done)):
+        if done[row] and not closed[row]:
+            closed[row] = True
+            # Libraries evaluate policies on the last observation, and an empty mask breaks them.
+            mask[row] = False
+            mask[row, 0] = True
+            failed[row] |= masked[row]
+            if failed[row]:
+                reward[row] += worst[instance[row]] - total[row]
+                total[row] = worst[instance[row]]

@@ -1,0 +1,103 @@
+"""What a solver is given, and what it answers."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from ..errors import InputError
+from ..problem import Instance, Solution
+from ..streams import checked_seed
+
+DEFAULT_SECONDS = 60.0
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to solve. Each solver reads the settings that concern it."""
+
+    seconds: float | None = None
+    """The time limit for one instance."""
+    seed: int = 0
+    decode: str | None = None
+    samples: int | None = None
+    polish: bool = False
+
+    def __post_init__(self) -> None:
+        checked_seed(self.seed)
+        if self.seconds is not None and not 0 < self.seconds < math.inf:
+            raise InputError(f"seconds must be a positive number, not {self.seconds}")
+
+
+class Budget:
+    """The time left for one instance, and the seed for it."""
+
+    def __init__(self, seconds: float | None = None, seed: int = 0) -> None:
+        self.deadline = time.monotonic() + (DEFAULT_SECONDS if seconds is None else seconds)
+        self.seed = seed
+
+    @property
+    def left(self) -> float:
+        return max(0.0, self.deadline - time.monotonic())
+
+    @property
+    def spent(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A solver's claim, not yet checked."""
+
+    solution: Solution | None
+    proved: bool = False
+    """The solution is optimal or, where there is none, the instance is infeasible."""
+    bound: float | None = None
+    """No solution has a better objective than this."""
+    actions: list[int] | None = None
+    """What was played, if the solver played the environment."""
+
+
+@runtime_checkable
+class Solver(Protocol):
+    """Classical solvers and trained agents both look like this."""
+
+    def refuse(self, instance: Instance, request: Request) -> str | None:
+        """Why this solver cannot take the instance, or None if it can."""
+
+    def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
+        """One answer an instance, in order."""
+
+
+@dataclass(frozen=True)
+class Classical:
+    """A solver that takes one instance at a time."""
+
+    run: Callable[[Instance, Budget], Answer]
+    max_size: int | None = None
+    quick_size: int = 0
+    """Of an exact solver: it is the default up to this size, where it takes about a second."""
+    threaded_size: int = 0
+    """Up to this size `run` releases the GIL and needs little memory, so instances share cores."""
+
+    def refuse(self, instance: Instance, request: Request) -> str | None:
+        if self.max_size is not None and instance.size > self.max_size:
+            return f"its size is {instance.size:,}, and the limit is {self.max_size:,}"
+        return None
+
+    def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
+        def answer(instance: Instance) -> Answer:
+            return self.run(instance, Budget(request.seconds, request.seed))
+
+        if len(instances) < 2 or any(one.size > self.threaded_size for one in instances):
+            yield from map(answer, instances)
+            return
+        pool = ThreadPoolExecutor(CORES)
+        try:
+            yield from pool.map(answer, instances)
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,121 @@
+"""HiGHS, set up so that `proved` means proved."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .base import Budget
+
+
+@dataclass(frozen=True)
+class Outcome:
+    values: np.ndarray | None
+    """The best feasible point found."""
+    proved: bool
+    """That point is optimal or, if there is none, the model is infeasible."""
+    bound: float | None
+    """No feasible point costs less."""
+
+
+class Model:
+    """Minimise `costs @ x` for `lower <= x <= upper`, under rows added as they are needed."""
+
+    def __init__(self, costs: np.ndarray, lower: Any = 0.0, upper: Any = 1.0) -> None:
+        import highspy
+
+        self.highs = highspy.Highs()
+        self.highs.silent()
+        # The default gaps stop the search before the optimum is proved.
+        self.highs.setOptionValue("mip_rel_gap", 0.0)
+        self.highs.setOptionValue("mip_abs_gap", 0.0)
+        self.count = len(costs)
+        self.integer = False
+        # HiGHS's tolerances are absolute, so tiny costs would all look equal to it.
+        largest = float(np.abs(costs).max(initial=0))
+        self.scale = 2.0 ** np.ceil(np.log2(1e3 / largest)) if (costs % 1).any() else 1.0
+        self.highs.addVars(self.count, _filled(lower, self.count), _filled(upper, self.count))
+        self.highs.changeColsCost(self.count, _indices(self.count), costs * self.scale)
+
+    def add_rows(self, matrix: Any, lower: Any = -np.inf, upper: Any = np.inf) -> None:
+        """Require `lower <= matrix @ x <= upper`, for a dense or SciPy sparse matrix."""
+        from scipy.sparse import csr_array
+
+        rows = csr_array(matrix, dtype=np.float64)
+        count = rows.shape[0]
+        self.highs.addRows(
+            count, _filled(lower, count), _filled(upper, count), rows.nnz,
+            rows.indptr[:-1].astype(np.int32), rows.indices.astype(np.int32), rows.data,
+        )  # fmt: skip
+
+    def make_integer(self, columns: np.ndarray | None = None) -> None:
+        """Require whole values in the given columns, or in all."""
+        chosen = _indices(self.count) if columns is None else columns.astype(np.int32)
+        self.highs.changeColsIntegrality(len(chosen), chosen, np.ones(len(chosen), np.uint8))
+        self.integer = True
+
+    def reduced_costs(self) -> np.ndarray:
+        return np.array(self.highs.getSolution().col_dual) / self.scale
+
+    def solve(self, budget: Budget, start: np.ndarray | None = None) -> Outcome:
+        """Solve within the budget, from the feasible point `start` if one is known."""
+        import highspy
+
+        highs = self.highs
+        if budget.spent:
+            return Outcome(None, False, None)
+        if start is not None:
+            highs.setSolution(self.count, _indices(self.count), start.astype(np.float64))
+        # For an LP the limit is on the time of all runs together; for a MIP, on this run's.
+        used = 0.0 if self.integer else highs.getRunTime()
+        highs.setOptionValue("time_limit", used + budget.left)
+        if self.integer:
+            self._run_interruptibly()
+        else:
+            highs.run()
+
+        status, info = highs.getModelStatus(), highs.getInfo()
+        if status == highspy.HighsModelStatus.kInfeasible:
+            return Outcome(None, True, None)
+        proved = status == highspy.HighsModelStatus.kOptimal
+        found = info.primal_solution_status == int(highspy.SolutionStatus.kSolutionStatusFeasible)
+        values = np.array(highs.getSolution().col_value) if found else None
+        if self.integer:
+            bound = info.mip_dual_bound
+        else:
+            bound = info.objective_function_value if proved else -np.inf
+        return Outcome(values, proved, bound / self.scale if np.isfinite(bound) else None)
+
+    def _run_interruptibly(self) -> None:
+        """Python sees Ctrl-C only while its main thread is outside HiGHS."""
+        cancelled = False
+
+        def poll(event: Any) -> None:
+            if cancelled:
+                event.interrupt()
+
+        self.highs.cbMipInterrupt.subscribe(poll)
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                pool.submit(self.highs.run).result()
+            finally:
+                cancelled = True
+        self.highs.cbMipInterrupt.unsubscribe(poll)
+
+
+def incidence(members: np.ndarray, columns: int) -> Any:
+    """A sparse 0/1 matrix with one row for each row of column indices in `members` (rows, k)."""
+    from scipy.sparse import csr_array
+
+    rows, width = members.shape
+    starts = np.arange(rows + 1) * width
+    return csr_array((np.ones(members.size), members.ravel(), starts), shape=(rows, columns))
+
+
+def _filled(value: Any, count: int) -> np.ndarray:
+    return np.array(np.broadcast_to(value, count), np.float64)
+
+
+def _indices(count: int) -> np.ndarray:
+    return np.arange(count, dtype=np.int32)

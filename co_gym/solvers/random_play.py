@@ -1,0 +1,22 @@
+"""The `random` solver: a uniform choice among the legal actions at every step."""
+
+import zlib
+
+import numpy as np
+
+from ..problem import Instance
+from ..rollouts import Rollouts
+from .base import Answer, Budget
+
+
+def random_play(instance: Instance, budget: Budget) -> Answer:
+    # The content enters the seed so that a test set's instances are not all played alike.
+    rng = np.random.default_rng([budget.seed, zlib.crc32(instance.content_hash().encode())])
+    rollouts = Rollouts.of([instance])
+    state, actions = rollouts.state, []
+    while not state.done[0]:
+        legal = np.flatnonzero(state.mask[0])
+        actions.append(int(legal[rng.integers(len(legal))]))
+        rollouts.step(np.array(actions[-1:]))
+    solution = None if state.failed[0] else instance.problem.solution(instance, actions)
+    return Answer(solution, actions=actions)

@@ -1,0 +1,119 @@
+"""Local search for asymmetric costs, where no move may reverse a stretch of the tour.
+
+The move swaps two adjacent stretches of any length. Or-opt is the case where one is short.
+"""
+
+import numpy as np
+from numba import njit
+
+from ...problem import Instance, Solution
+from ...problems.routing.distances import MATRIX, cycle_length
+from ..base import Answer, Budget
+from .construction import nearest_neighbour_tour
+from .neighbours import neighbour_lists
+
+NEIGHBOURS = 10
+KICKS_PER_CITY = 50
+MAX_KICKS = 50_000
+KICKS_BETWEEN_CLOCK_READS = 500
+
+
+def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
+    return _search(instance.data.geometry, np.array(solution, np.int64), 0, budget)
+
+
+def iterated_search(instance: Instance, budget: Budget) -> Answer:
+    costs, kicks = instance.data.geometry, min(KICKS_PER_CITY * instance.size, MAX_KICKS)
+    return Answer(_search(costs, nearest_neighbour_tour(MATRIX, costs), kicks, budget))
+
+
+def _search(costs: np.ndarray, order: np.ndarray, kicks: int, budget: Budget) -> list[int]:
+    size, first = len(order), order[0]
+    if size < 3:
+        return order.tolist()
+    near = neighbour_lists(MATRIX, costs, NEIGHBOURS)
+    noise = 1e-14 * np.abs(costs).max()  # smaller gains are rounding error
+    while _descend(costs, near, order, np.ones(size, np.bool_), noise):
+        pass
+    rng = np.random.default_rng(budget.seed)
+    while kicks > 0 and size >= 5 and not budget.spent:
+        draws = rng.random((min(kicks, KICKS_BETWEEN_CLOCK_READS), 4))
+        _kick(costs, near, order, noise, draws)
+        kicks -= len(draws)
+    return np.roll(order, -int(np.argmax(order == first))).tolist()
+
+
+@njit(cache=True, nogil=True)
+def _kick(
+    costs: np.ndarray, near: np.ndarray, order: np.ndarray, noise: float, draws: np.ndarray
+) -> None:
+    """Reorder three adjacent stretches, which no single move undoes, and repair the result."""
+    size = len(order)
+    span = min(30, (size - 1) // 3)
+    length = cycle_length(MATRIX, costs, order)
+    for draw in draws:
+        turned = np.roll(order, int(draw[0] * size))
+        i = 1 + int(draw[1] * span)
+        j = i + 1 + int(draw[2] * span)
+        k = j + 1 + int(draw[3] * span)
+        trial = np.concatenate((turned[j:k], turned[i:j], turned[:i], turned[k:]))
+        awake = np.zeros(size, np.bool_)
+        for cut in (0, i, j, k):
+            awake[turned[cut - 1]] = True
+        _descend(costs, near, trial, awake, noise)
+        trial_length = cycle_length(MATRIX, costs, trial)
+        if trial_length <= length:
+            order[:], length = trial, trial_length
+
+
+@njit(cache=True, nogil=True)
+def _descend(
+    costs: np.ndarray, near: np.ndarray, order: np.ndarray, awake: np.ndarray, noise: float
+) -> bool:
+    """Improve the tour in place around the cities that are awake. True if it changed."""
+    size, changed = len(order), False
+    position = np.empty(size, np.int64)
+    position[order] = np.arange(size)
+    waiting = list(np.flatnonzero(awake))
+    while waiting:
+        a = int(waiting.pop())
+        awake[a] = False
+        first, second = _best_swap(costs, near, order, position, a, noise)
+        if first == 0:
+            continue
+        turned = np.roll(order, -position[a])
+        order[:] = np.concatenate(
+            (turned[:1], turned[first:second], turned[1:first], turned[second:])
+        )
+        position[order] = np.arange(size)
+        changed = True
+        for cut in (1, first, second):
+            if not awake[turned[cut - 1]]:
+                awake[turned[cut - 1]] = True
+                waiting.append(turned[cut - 1])
+    return changed
+
+
+@njit(cache=True, nogil=True)
+def _best_swap(
+    costs: np.ndarray, near: np.ndarray, order: np.ndarray, position: np.ndarray,
+    a: int, noise: float,
+) -> tuple[int, int]:  # fmt: skip
+    """For a (b..c) (d..e) f, to become a (d..e) (b..c) f: how far d and f lie after a, or zeros."""
+    size = len(order)
+    b = order[(position[a] + 1) % size]
+    best, first, second = noise, 0, 0
+    for d in near[a]:
+        opening = costs[a, b] - costs[a, d]
+        if opening <= 0:
+            break
+        c, to_d = order[position[d] - 1], (position[d] - position[a]) % size
+        for f in near[c]:
+            partial = opening + costs[c, d] - costs[c, f]
+            if partial <= 0:
+                break
+            e, to_f = order[position[f] - 1], (position[f] - position[a] - 1) % size + 1
+            gain = partial + costs[e, f] - costs[e, b]
+            if to_f > to_d and gain > best:
+                best, first, second = gain, to_d, to_f
+    return first, second

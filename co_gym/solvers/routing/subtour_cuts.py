@@ -1,0 +1,138 @@
+"""Exact tours by HiGHS, with subtours cut off as they appear.
+
+Cuts are first added to the linear relaxation. Its reduced costs then rule out most edges, and the
+integer model over the rest is solved until its answer is one cycle.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from ..base import Answer, Budget
+from ..milp import Model, incidence
+
+TOLERANCE = 1e-6
+
+
+def solve_by_cuts(costs: np.ndarray, known: list[int], budget: Budget) -> Answer:
+    """Prove the tour `known` optimal or find a better one. Needs three cities or more."""
+    size, directed = len(costs), bool((costs != costs.T).any())
+    allowed = ~np.eye(size, dtype=bool)
+    ends = np.argwhere(allowed if directed else np.triu(allowed))
+    length = costs[known, np.roll(known, -1)].sum()
+    # A better tour is shorter by at least this: a whole unit, if the costs are whole.
+    margin = 1e-9 * abs(length) if (costs % 1).any() else 1 - 1e-3
+
+    model, cuts, bound = _model(costs, ends, directed, []), [], None
+    while True:
+        outcome = model.solve(budget)
+        if not outcome.proved or outcome.values is None or outcome.bound is None:
+            return Answer(known, bound=bound)
+        bound = outcome.bound
+        if bound > length - margin:
+            return Answer(known, proved=True)
+        violated = _weak_cuts(ends, outcome.values, size)
+        if not violated:
+            break
+        cuts += violated
+        _add_cuts(model, ends, violated)
+
+    in_known = np.zeros((size, size), bool)
+    in_known[known, np.roll(known, -1)] = True
+    start = (in_known if directed else in_known | in_known.T)[ends[:, 0], ends[:, 1]]
+    useful = start | (bound + model.reduced_costs() <= length + TOLERANCE * abs(length))
+    ends, start = ends[useful], start[useful]
+    model = _model(costs, ends, directed, cuts)
+    model.make_integer()
+    while True:
+        outcome = model.solve(budget, start)
+        if outcome.bound is not None:
+            bound = max(bound, min(outcome.bound, length))
+        if outcome.values is None:
+            return Answer(known, bound=bound)
+        cycles = _cycles(ends[outcome.values > 0.5], size, directed)
+        if len(cycles) == 1:
+            shorter = costs[cycles[0], np.roll(cycles[0], -1)].sum() < length
+            return Answer(cycles[0] if shorter else known, outcome.proved, bound)
+        if not outcome.proved:
+            return Answer(known, bound=bound)
+        _add_cuts(model, ends, [np.isin(np.arange(size), cycle) for cycle in cycles])
+
+
+def _model(costs: np.ndarray, ends: np.ndarray, directed: bool, cuts: list[np.ndarray]) -> Model:
+    size = len(costs)
+    model = Model(costs[ends[:, 0], ends[:, 1]])
+    # Many short solves follow, and HiGHS's own heuristics only find what local search already has.
+    for name in ("feasibility_jump", "rins", "rens", "root_reduced_cost"):
+        model.highs.setOptionValue(f"mip_heuristic_run_{name}", False)
+    if directed:
+        model.add_rows(incidence(ends + np.array([0, size]), 2 * size).T, 1, 1)
+    else:
+        model.add_rows(incidence(ends, size).T, 2, 2)
+    _add_cuts(model, ends, cuts)
+    return model
+
+
+def _add_cuts(model: Model, ends: np.ndarray, cuts: Iterable[np.ndarray]) -> None:
+    """A set of k cities, given as a mask, may hold at most k - 1 of the tour's edges."""
+    for inside in cuts:
+        smaller = inside if 2 * inside.sum() <= len(inside) else ~inside
+        within = np.flatnonzero(smaller[ends[:, 0]] & smaller[ends[:, 1]])
+        model.add_rows(incidence(within[None], len(ends)), upper=smaller.sum() - 1)
+
+
+def _weak_cuts(ends: np.ndarray, values: np.ndarray, size: int) -> list[np.ndarray]:
+    """Sets of cities that the fractional tour enters and leaves less than twice in all."""
+    from scipy.sparse.csgraph import connected_components
+
+    flow = np.zeros((size, size))
+    flow[ends[:, 0], ends[:, 1]] = values
+    flow = flow + flow.T
+    count, component = connected_components(flow > TOLERANCE, directed=False)
+    if count > 1:
+        return [component == index for index in range(count)]
+    return list(_stoer_wagner(flow, 2 - 1e-3))
+
+
+@njit(cache=True)
+def _stoer_wagner(flow: np.ndarray, limit: float) -> Any:
+    """Each phase's cut that is lighter than `limit`. The minimum cut is among them."""
+    size = len(flow)
+    group = np.arange(size)
+    merged = np.zeros(size, np.bool_)
+    cuts = []
+    for remaining in range(size, 1, -1):
+        attachment = np.where(merged, -np.inf, 0.0)
+        previous = last = 0
+        weight = 0.0
+        for _ in range(remaining):
+            previous, last = last, int(np.argmax(attachment))
+            weight, attachment[last] = attachment[last], -np.inf
+            attachment += flow[last]
+        if weight < limit:
+            cuts.append(group == last)
+        group[group == last] = previous
+        merged[last] = True
+        flow[previous] += flow[last]
+        flow[:, previous] = flow[previous]
+    return cuts
+
+
+def _cycles(chosen: np.ndarray, size: int, directed: bool) -> list[list[int]]:
+    onward: list[list[int]] = [[] for _ in range(size)]
+    for a, b in chosen.tolist():
+        onward[a].append(b)
+        if not directed:
+            onward[b].append(a)
+    cycles, seen = [], set()
+    for start in range(size):
+        cycle, choices = [], [start]
+        while unseen := [city for city in choices if city not in seen]:
+            cycle.append(unseen[0])
+            seen.add(unseen[0])
+            choices = onward[unseen[0]]
+        if cycle:
+            cycles.append(cycle)
+    return cycles

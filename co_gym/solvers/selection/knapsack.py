@@ -1,0 +1,124 @@
+"""Knapsack by greedy choice, and by dynamic programming over undominated packings.
+
+The DP keeps (weight, value) pairs instead of a table indexed by weight, so real weights and huge
+capacities cost nothing extra. Pairs that cannot beat the best packing found are dropped.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from ...problem import Instance
+from ..base import Answer, Budget
+
+MAX_STATE_BYTES = 250_000_000
+"""Past this the DP stops, as it does when time runs out, and reports its bound."""
+
+
+def greedy(instance: Instance, budget: Budget) -> Answer:
+    """Best value per weight first, skipping the items that do not fit."""
+    return Answer(_filled(instance, []))
+
+
+def exact(instance: Instance, budget: Budget) -> Answer:
+    data, limit = instance.data, float(instance.data.limit)
+    order = _by_worth(instance)
+    order = order[data.weights[order] <= limit]
+    weights, values = data.weights[order], data.values[order]
+    # (2, n + 1): the weight and the value of the first k items
+    prefix = np.pad(np.cumsum([weights, values], axis=1), ((0, 0), (1, 0)))
+    whole = not (values % 1).any()
+
+    best = _filled(instance, [])
+    best_value, bound = float(data.values[best].sum()), float(values.sum())
+    pairs = np.zeros((1, 2))  # (weight, value), both rising
+    packed = np.zeros((1, len(order) // 8 + 1), np.uint8)  # each pair's items, as bits
+    for item in range(len(order)):
+        pairs, packed = _extend(pairs, packed, item, weights[item], values[item], limit)
+        ceilings, leader, end, value = _look_ahead(pairs, item + 1, weights, values, prefix, limit)
+        if value > best_value:
+            chosen = np.flatnonzero(np.unpackbits(packed[leader], bitorder="little"))
+            best, best_value = [*order[chosen].tolist(), *order[item + 1 : end].tolist()], value
+        if whole:
+            ceilings = np.floor(ceilings * (1 + 1e-15) + 1e-6)
+        bound = float(ceilings.max())
+        hopeful = ceilings > best_value
+        pairs, packed = pairs[hopeful], packed[hopeful]
+        if not len(pairs):
+            break
+        if budget.spent or 2 * (pairs.nbytes + packed.nbytes) > MAX_STATE_BYTES:
+            return Answer(_filled(instance, best), bound=bound)
+    return Answer(_filled(instance, best), proved=True)
+
+
+def _by_worth(instance: Instance) -> np.ndarray:
+    weights, values = instance.data.weights, instance.data.values
+    worth = np.divide(values, weights, out=np.full(len(values), np.inf), where=weights > 0)
+    return np.argsort(-worth, kind="stable")
+
+
+def _filled(instance: Instance, items: Sequence[int]) -> list[int]:
+    """The items, and greedily whatever else fits: an episode ends only when nothing does."""
+    weights, limit = instance.data.weights.tolist(), float(instance.data.limit)
+    packed, taken = list(items), set(items)
+    load = sum(weights[item] for item in items)
+    for item in _by_worth(instance).tolist():
+        if item not in taken and weights[item] <= limit - load:
+            packed.append(item)
+            load += weights[item]
+    return packed
+
+
+@njit(cache=True)
+def _extend(
+    pairs: np.ndarray, packed: np.ndarray, item: int, weight: float, value: float, limit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Merge the packings without the item and those with it, keeping the undominated ones."""
+    count = len(pairs)
+    merged = np.empty((2 * count, 2))
+    merged_packed = np.empty((2 * count, packed.shape[1]), np.uint8)
+    without = adding = kept = 0
+    while True:
+        fits = adding < count and pairs[adding, 0] + weight <= limit
+        if not fits and without == count:
+            return merged[:kept], merged_packed[:kept]
+        add = fits and (without == count or pairs[adding, 0] + weight < pairs[without, 0])
+        source = adding if add else without
+        new_weight, new_value = pairs[source, 0] + add * weight, pairs[source, 1] + add * value
+        adding, without = adding + add, without + (not add)
+        if kept and new_value <= merged[kept - 1, 1]:
+            continue
+        if kept and new_weight == merged[kept - 1, 0]:
+            kept -= 1
+        merged[kept, 0], merged[kept, 1] = new_weight, new_value
+        for byte in range(packed.shape[1]):
+            merged_packed[kept, byte] = packed[source, byte]
+        merged_packed[kept, item >> 3] |= add << (item & 7)
+        kept += 1
+
+
+@njit(cache=True)
+def _look_ahead(
+    pairs: np.ndarray, first: int, weights: np.ndarray, values: np.ndarray,
+    prefix: np.ndarray, limit: float,
+) -> tuple[np.ndarray, int, int, float]:  # fmt: skip
+    """Complete each packing with the items from `first` on, in order, while they fit.
+
+    Returns each one's ceiling, which adds a fraction of the next item, and for the best
+    completion its pair, the end of its run of items and its value.
+    """
+    ceilings = np.empty(len(pairs))
+    leader, leader_end, leader_value = 0, first, -1.0
+    end = max(first, np.searchsorted(prefix[0], prefix[0, first] + limit, side="right") - 1)
+    for index in range(len(pairs)):
+        room = limit - pairs[index, 0]
+        while prefix[0, end] - prefix[0, first] > room:
+            end -= 1
+        value = ceilings[index] = pairs[index, 1] + (prefix[1, end] - prefix[1, first])
+        if end < len(weights):
+            spare = room - (prefix[0, end] - prefix[0, first])
+            ceilings[index] += spare * values[end] / weights[end]
+        if value > leader_value:
+            leader, leader_end, leader_value = index, end, value
+    return ceilings, leader, leader_end, leader_value

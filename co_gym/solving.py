@@ -1,0 +1,159 @@
+"""Run solvers, and pass all that they claim through the checker."""
+
+import importlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from .catalog import entry_of
+from .errors import InputError, InvalidSolution, unknown
+from .formats.base import SolutionFormat, Source
+from .formats.json_solution import JSON_SOLUTION
+from .output import PathLike, write_whole
+from .problem import Instance, Solution
+from .solvers.base import Answer, Budget, Classical, Request, Solver
+
+SolverLike = str | PathLike | Solver
+
+
+@dataclass(frozen=True)
+class Result:
+    """A checked answer, in the instance's own units and ids."""
+
+    instance: Instance = field(repr=False)
+    solver: str
+    status: Literal["optimal", "feasible", "infeasible", "unknown"]
+    objective: float | None
+    bound: float | None
+    """No solution is better than this."""
+    solution: Solution | None = field(repr=False)
+    actions: list[int] = field(repr=False)
+    """These replay the solution in the instance's environment."""
+    seconds: float
+
+    @property
+    def feasible(self) -> bool:
+        return self.objective is not None
+
+    def save(self, path: PathLike) -> None:
+        """Write the solution in its field's format, such as `.tour`."""
+        if self.objective is None:
+            raise InputError(f"there is no solution to write to {path}")
+        text = _solution_format(self.instance).write(self.instance, self.solution, self.objective)
+        write_whole(path, text)
+
+
+def solve(
+    instance: Instance,
+    solver: SolverLike | None = None,
+    *,
+    decode: str | None = None,
+    samples: int | None = None,
+    polish: bool = False,
+    seconds: float | None = None,
+    seed: int = 0,
+) -> Result:
+    """Solve with a solver's name, an agent, a run folder or a solution file.
+
+    The default is `exact` where that is quick, and otherwise `heuristic`.
+    """
+    request = Request(seconds, seed, decode, samples, polish)
+    name, found = find_solver(instance, solver)
+    check_decoder_is_used(request, [found])
+    check_suitable(name, found, [instance], request)
+    return next(results(name, found, [instance], request))
+
+
+def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Solver]:
+    """A solver, and the name to report it by."""
+    if not isinstance(instance, Instance):
+        raise InputError("the instance must come from co_gym.read or co_gym.make_instance")
+    entry = entry_of(instance.problem.name)
+    if solver is None:
+        quick = entry.exact is not None and instance.size <= entry.exact.quick_size
+        solver = "exact" if quick else "heuristic"
+    if isinstance(solver, Solver):
+        return str(solver), solver
+    name = str(solver)
+    if name in entry.solvers:
+        return name, entry.solvers[name]
+    if Path(name).is_dir():
+        # The one import that runs against the grain; it is late so that torch stays unloaded.
+        return name, importlib.import_module("co_gym_agents").load(name)
+    if Path(name).is_file():
+        return name, Classical(lambda instance, budget: _from_file(name, instance))
+    choices = [*entry.solvers, "a run folder", "a solution file"]
+    raise unknown(f"{instance.problem.name} solver", name, choices)
+
+
+def check_decoder_is_used(request: Request, solvers: Sequence[Solver]) -> None:
+    asked = request.decode is not None or request.samples is not None
+    if asked and all(isinstance(solver, Classical) for solver in solvers):
+        raise InputError("decode and samples apply to trained agents, and no solver here is one")
+
+
+def check_suitable(
+    name: str, solver: Solver, instances: Sequence[Instance], request: Request
+) -> None:
+    for instance in instances:
+        if request.polish and entry_of(instance.problem.name).polish is None:
+            raise InputError(f"{instance.problem.name} has no local search to polish with")
+        if reason := solver.refuse(instance, request):
+            raise InputError(f"{name} cannot solve {instance.name or 'this instance'}: {reason}")
+
+
+def results(
+    name: str, solver: Solver, instances: Sequence[Instance], request: Request
+) -> Iterator[Result]:
+    """One result an instance. Where a solver works in batches, only the mean time is meaningful."""
+    began = time.perf_counter()
+    for instance, answer in zip(instances, solver.answers(instances, request), strict=True):
+        improve = entry_of(instance.problem.name).polish
+        if request.polish and improve and answer.solution is not None and not answer.proved:
+            polished = improve(instance, answer.solution, Budget(request.seconds, request.seed))
+            answer = Answer(polished, bound=answer.bound)
+        label = f"{name}+polish" if request.polish else name
+        yield checked(instance, label, answer, time.perf_counter() - began)
+        began = time.perf_counter()
+
+
+def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Result:
+    problem = instance.problem
+    if answer.solution is None:
+        failure: Literal["infeasible", "unknown"] = "infeasible" if answer.proved else "unknown"
+        played = answer.actions or []
+        return Result(instance, name, failure, None, answer.bound, None, played, seconds)
+    objective = _plain(problem.check(instance, answer.solution))
+    bound = objective if answer.proved else answer.bound
+    if bound is not None:  # a solver's tolerance can put its bound a hair past its own answer
+        bound = _plain(max(bound, objective) if problem.maximize else min(bound, objective))
+    return Result(
+        instance,
+        name,
+        "optimal" if answer.proved else "feasible",
+        objective,
+        bound,
+        problem.to_labels(instance, answer.solution),
+        answer.actions or [int(action) for action in problem.actions(instance, answer.solution)],
+        seconds,
+    )
+
+
+def _plain(value: float) -> float:
+    return int(value) if float(value).is_integer() else float(value)
+
+
+def _solution_format(instance: Instance) -> SolutionFormat:
+    return entry_of(instance.problem.name).solution_format or JSON_SOLUTION
+
+
+def _from_file(path: str, instance: Instance) -> Answer:
+    source, problem = Source(path), instance.problem
+    try:
+        solution = problem.from_labels(instance, _solution_format(instance).read(source, instance))
+        problem.check(instance, solution)
+    except InvalidSolution as error:
+        raise source.error(str(error)) from None
+    return Answer(solution)
