@@ -175,7 +175,7 @@ class Problem(ABC):
         return int(solution) if instance.labels is None else instance.labels[solution]
 
     def from_labels(self, instance: Instance, solution: Solution) -> Solution:
-        if instance.labels is None:
+        if instance.labels is None or not isinstance(solution, Iterable):
             return solution
         index = {label: position for position, label in enumerate(instance.labels)}
 

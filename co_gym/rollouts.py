@@ -37,7 +37,7 @@ class Rollouts:
         problem.prepare(batch)
         state = problem.start(batch)
         count = len(batch)
-        state.instance = np.arange(count)
+        state.instance = self._one_each = np.arange(count)
         state.reward = np.zeros(count)
         state.total = np.zeros(count)
         state.done = np.zeros(count, np.bool_)
@@ -91,18 +91,25 @@ class Rollouts:
     def observe(self, rows: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """The observations of the given rollouts, or of all, as new arrays with one row each."""
         batch, state = self.batch, self.state if rows is None else self.state.take(rows)
-        nodes = batch.nodes.take(state.instance, axis=0)
+
+        def own(array: np.ndarray) -> np.ndarray:
+            if state.instance is self._one_each:
+                return array.copy()
+            return array.take(state.instance, axis=0)
+
         if hasattr(state, "marks"):
-            nodes = np.concatenate([nodes, state.marks], axis=2)
+            nodes = _side_by_side(batch.nodes, state.instance, state.marks)
+        else:
+            nodes = own(batch.nodes)
         observation = {
             "nodes": nodes,
-            "present": batch.present.take(state.instance, axis=0),
+            "present": own(batch.present),
             "context": state.context.copy(),
             "focus": state.focus.copy(),
             "action_mask": state.mask.copy(),
         }
         if self.structure == "edges":
-            observation["edges"] = self.edges().take(state.instance, axis=0)
+            observation["edges"] = own(self.edges())
         return observation
 
     def observe_only(self) -> dict[str, np.ndarray]:
@@ -149,6 +156,23 @@ def check_dense_size(count: int, nodes: int) -> None:
             f"{count:,} dense matrices of {nodes:,} nodes exceed the limit of "
             f"{MAX_DENSE_ENTRIES:,} entries; use fewer or smaller instances"
         )
+
+
+@njit(cache=True)
+def _side_by_side(nodes: np.ndarray, instance: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """NumPy is several times slower at joining along so short an axis."""
+    count, width, features = len(marks), marks.shape[1], nodes.shape[2]
+    joined = np.empty((count, width, features + marks.shape[2]), np.float32)
+    for row in range(count):
+        own = np.uint64(instance[row])
+        for feature in range(features):
+            for node in range(width):
+                joined[row, node, feature] = nodes[own, node, feature]
+        for mark in range(marks.shape[2]):
+            column = np.uint64(features + mark)
+            for node in range(width):
+                joined[row, node, column] = marks[row, node, mark]
+    return joined
 
 
 @njit(cache=True)

@@ -8,7 +8,7 @@ import gymnasium as gym
 from ..errors import InputError, look_up
 from ..options import configure
 from ..problem import Instance, Problem
-from . import graphs, routing, selection
+from . import graphs, logic, routing, selection, sequences, vehicles
 from .entry import Entry
 
 CATALOG: dict[str, Entry] = {}
@@ -43,6 +43,6 @@ def make_instance(problem: str, **data: Any) -> Instance:
     return make_problem(problem, {}).build(**data)
 
 
-for _family in (routing, graphs, selection):
+for _family in (routing, vehicles, graphs, selection, logic, sequences):
     for _entry in _family.ENTRIES:
         add(_entry)

@@ -52,10 +52,9 @@ class Canvas:
         start, end = _vector(a), _vector(b)
         if width <= 1:
             pygame.draw.line(self.surface, colour, start, end, round(width * OVERSAMPLING))
-        elif start != end:  # pygame's wide lines thin out on the diagonals
-            side = (end - start).normalize().rotate(90) * (width * OVERSAMPLING - 1) / 2
-            corners = [start + side, end + side, end - side, start - side]
-            pygame.draw.polygon(self.surface, colour, corners)
+        elif start != end:  # pygame measures width along an axis, so diagonals would thin out
+            slant = (end - start).length() / max(abs(end.x - start.x), abs(end.y - start.y))
+            pygame.draw.line(self.surface, colour, start, end, round(width * slant * OVERSAMPLING))
 
     def path(self, points: np.ndarray, colour: Colour, width: float) -> None:
         for a, b in zip(points[:-1].tolist(), points[1:].tolist(), strict=True):

@@ -24,10 +24,10 @@ def test_it_conforms(entry):
     check_problem(entry.problem.name, sizes=(1, 2, 3, 4))
 
 
-@every_problem
-def test_the_exact_solver_equals_brute_force(entry):
+@pytest.mark.parametrize("name", [name for name, entry in CATALOG.items() if entry.exact])
+def test_the_exact_solver_equals_brute_force(name):
     for size in (1, 2, 3, 4):
-        for instance in entry.problem().test_instances(5, 3, size):
+        for instance in CATALOG[name].problem().test_instances(5, 3, size):
             result = co_gym.solve(instance, "exact")
             assert result.status == "optimal"
             assert result.objective == pytest.approx(check_exhaustively(instance))
