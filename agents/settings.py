@@ -17,9 +17,9 @@ class Settings:
     seed: int = 0
     batch: int = 16
     """Instances a step."""
-    rollouts: int = 16
+    rollouts: int = 32
     """Sampled episodes an instance."""
-    learning_rate: float = 4e-3
+    learning_rate: float = 3e-3
     width: int = 64
     layers: int = 3
 
@@ -53,7 +53,7 @@ def resolve(given: dict[str, Any]) -> Settings:
     preset = look_up("preset", given.get("preset", "fast"), PRESETS)
     # Only the shared baseline gains from several rollouts of one instance.
     shared = given.get("baseline", preset.get("baseline", "shared")) == "shared"
-    sampling = {"batch": 16, "rollouts": 16} if shared else {"batch": 64, "rollouts": 1}
+    sampling = {"batch": 16, "rollouts": 32} if shared else {"batch": 64, "rollouts": 1}
     return configure(
         Settings(), (preset | sampling if shared else sampling | preset) | given, "setting"
     )

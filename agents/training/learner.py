@@ -51,7 +51,8 @@ class Learner(nn.Module):
     def descend(self, loss: Tensor, step: int, share_used: float) -> None:
         self.zero_grad()
         loss.backward()
-        norms = [nn.utils.clip_grad_norm_(network.parameters(), 1.0) for network in self.children()]
+        networks = [list(network.parameters()) for network in self.children()]
+        norms = [nn.utils.clip_grad_norm_(weights, 1.0) for weights in networks if weights]
         if not torch.stack([loss.detach(), *(norm.to(loss) for norm in norms)]).isfinite().all():
             raise Diverged(
                 f"the loss stopped being finite at step {step:,}; the last good checkpoint is "

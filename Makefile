@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := runs/demo
+
+.PHONY: install test lint demo peers
+
+install: .venv/installed
+
+.venv/installed: setup.cfg constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Run again, it goes on with the agent that it has; delete the folder to start afresh.
+demo: install
+	$(BIN)/co-gym train --problem tsp --size 20 --minutes 2 --out $(DEMO) \
+		$(if $(wildcard $(DEMO)/config.json),--resume)
+	$(BIN)/co-gym evaluate --problem tsp --size 20 --instances 100 --solvers $(DEMO) \
+		nearest-neighbour farthest-insertion christofides two-opt iterated-search
+	$(BIN)/co-gym watch --problem tsp --size 20 --solver $(DEMO) --out runs/demo.gif
+
+# The libraries that the benchmarks compare with. Their pins clash with ours.
+peers:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --requirement benchmarks/peers/requirements.txt
