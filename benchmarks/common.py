@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,25 @@ def run_peer(script: str, *arguments: object) -> Any:
     command = [PEER_PYTHON, "-W", "ignore", str(HERE / "peers" / script), *map(str, arguments)]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return json.loads(output.splitlines()[-1])
+
+
+def measure(code: str) -> dict[str, Any]:
+    """Run code that sets `result`, in a new process, so that the peak memory is its own."""
+    script = f"""
+import json, resource, time
+began = time.perf_counter()
+import co_gym
+from co_gym.catalog import make_problem
+{code}
+print(json.dumps({{
+    "objective": result.objective,
+    "status": result.status,
+    "seconds": round(time.perf_counter() - began, 2),
+    "peak_mb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000),
+}}))
+"""
+    done = subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.PIPE)
+    return json.loads(done.stdout)
 
 
 def save(name: str, figures: dict[str, Any]) -> None:

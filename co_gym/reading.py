@@ -6,6 +6,7 @@ from typing import Any
 from .catalog import CATALOG, entry_of, make_problem
 from .errors import InputError
 from .formats.base import FileError, Source
+from .formats.table import SUFFIXES
 from .output import PathLike
 from .problem import Instance
 
@@ -18,6 +19,7 @@ def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance
     if not formats:
         raise source.error(f"{name} has no file format; use co_gym.make_instance")
     fitting = [one for one in formats if one.recognises(source)]
+    fitting += [one for one in formats if source.suffix in one.suffixes]
     try:
         instance = (fitting or formats)[0].read(source, configured)
     except FileError:
@@ -37,4 +39,9 @@ def _problem_of(source: Source) -> str:
         return names[0]
     if names:
         raise source.error(f"this could be {' or '.join(names)}; say which with --problem")
+    if source.suffix in SUFFIXES:
+        raise source.error(
+            "found no header that co-gym knows: name the columns x and y or lat and lon (cities), "
+            "source and target (edges) or weight and value (items), or give a distance matrix"
+        )
     raise source.error("not a kind of instance file that co-gym recognises; try naming --problem")

@@ -181,8 +181,8 @@ def _fail_masked(
 ) -> None:
     for row in range(len(done)):
         reward[row] = 0.0
-        action = actions[row]
-        if not done[row] and not (0 <= action < mask.shape[1] and mask[row, action]):
+        action = np.uint64(actions[row])  # a negative one becomes huge
+        if not done[row] and not (action < np.uint64(mask.shape[1]) and mask[row, action]):
             done[row] = masked[row] = True
 
 

@@ -22,6 +22,8 @@ def watch(result: Result, out: PathLike | None = None) -> None:
     """Show how a result's solution is built. `out` names a GIF, or a PNG of the last step."""
     check_destination(out)
     steps = len(result.actions)
+    if not steps:
+        raise InputError(f"{result.solver} found nothing that the environment can replay")
     shown = (
         np.unique(np.linspace(0, steps, min(steps + 1, MAX_FRAMES)).round()).astype(int).tolist()
     )

@@ -14,7 +14,7 @@ from ..policies.base import Policy
 from ..run import Config
 
 MOST_INSTANCES, LEAST_INSTANCES, NODES_IN_ALL = 128, 8, 6400
-REFERENCE_SECONDS = 1.0
+REFERENCE_SECONDS = 3.0
 
 
 class Validation:

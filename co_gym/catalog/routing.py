@@ -1,3 +1,4 @@
+from ..formats.places_csv import CITIES, MATRIX, ONE_WAY_MATRIX
 from ..formats.tour import TOUR
 from ..formats.tsplib import ATSP_FILE, TSP_FILE
 from ..problems.routing.atsp import ATSP
@@ -31,7 +32,7 @@ ENTRIES = [
             "christofides": Classical(construction.christofides, max_size=1100),
         },
         polish=local_search.polish,
-        formats=[TSP_FILE],
+        formats=[TSP_FILE, CITIES, MATRIX],
         solution_format=TOUR,
         view=draw_tour,
     ),
@@ -43,7 +44,7 @@ ENTRIES = [
             **_ONE_WAY_HEURISTICS,
         },
         polish=directed_search.polish,
-        formats=[ATSP_FILE],
+        formats=[ATSP_FILE, ONE_WAY_MATRIX],
         solution_format=TOUR,
         view=draw_tour,
     ),

@@ -53,6 +53,9 @@ class Source:
     def suffix(self) -> str:
         return self.plain_path.suffix.lower()
 
+    def raw_lines(self) -> Iterator[str]:
+        return (match[1] + "\n" for match in _LINE.finditer(self.text))
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that hold anything, stripped, each after its number."""
         for number, match in enumerate(_LINE.finditer(self.text), 1):
@@ -82,6 +85,8 @@ class Format:
     recognises: Callable[[Source], bool]
     """Whether the file looks like this format. It is cheap, and never raises."""
     read: Callable[[Source, Problem], Instance]
+    suffixes: tuple[str, ...] = ()
+    """Where no format recognises a file, the one with its suffix gets to name the fault."""
 
 
 @dataclass(frozen=True)

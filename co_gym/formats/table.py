@@ -1,7 +1,6 @@
 """Tables as spreadsheets save them: any separator, a title above the header, decimal commas."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -9,6 +8,7 @@ from itertools import islice
 from .base import Source
 
 SEPARATORS = (",", ";", "\t", "|")
+SUFFIXES = (".csv", ".tsv")
 HEADER_WITHIN_ROWS = 20
 
 Row = tuple[int, list[str]]
@@ -16,9 +16,7 @@ Row = tuple[int, list[str]]
 
 def rows(source: Source, separator: str) -> Iterator[Row]:
     """The rows that hold anything, with stripped cells, each after its line number."""
-    reader = csv.reader(
-        io.StringIO(source.text, newline=None), delimiter=separator, skipinitialspace=True
-    )
+    reader = csv.reader(source.raw_lines(), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
@@ -57,9 +55,15 @@ class Table:
             yield line, dict(zip(self.header, cells, strict=False))
 
     def number(self, cell: str, line: int, what: str) -> float:
-        if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) and self.separator != ";":
+        return number(self.source, self.separator, cell, line, what)
+
+
+def number(source: Source, separator: str, cell: str, line: int, what: str) -> float:
+    """Semicolons go with decimal commas; elsewhere 1,234 could be either."""
+    if "," in cell:
+        if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) and separator != ";":
             message = f"{what} {cell!r} could be a decimal or thousands; write it without a comma"
-            raise self.source.error(message, line)
+            raise source.error(message, line)
         if cell.count(",") == 1 and "." not in cell:
             cell = cell.replace(",", ".")
-        return self.source.number(cell, line, what)
+    return source.number(cell, line, what)

@@ -22,11 +22,12 @@ def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
     points, radius = canvas.fit(place_points(scene)), dot_radius(instance.size)
     tour = instance.problem.solution(instance, scene.actions)
     under_way = bool(tour) and not scene.done
+    closed = len(tour) == instance.size or getattr(instance.problem, "insertion", False)
 
-    if under_way and len(legal) <= MOST_MOVES_DRAWN:
+    if under_way and not closed and len(legal) <= MOST_MOVES_DRAWN:
         for city in legal:
             canvas.line(points[tour[-1]], points[city], tint(ORANGE, 0.25))
-    route = points[tour + tour[:1] if len(tour) == instance.size else tour]
+    route = points[tour + tour[:1] if closed else tour]
     canvas.path(route, BLUE, max(1.0, radius * 0.5))
     if scene.rollouts.structure == "edges":
         for a, b in pairwise(route):
@@ -40,8 +41,8 @@ def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
         half = max(4.0, radius * 1.15)
         canvas.box((x - half, y - half, 2 * half, 2 * half), GREEN, 2)
     if under_way:
-        canvas.dot(points[tour[-1]], radius + 7, tint(ORANGE, 0.35))
-        canvas.ring(points[tour[-1]], radius + 3, PAPER, ORANGE)
+        canvas.dot(points[scene.actions[-1]], radius + 7, tint(ORANGE, 0.35))
+        canvas.ring(points[scene.actions[-1]], radius + 3, PAPER, ORANGE)
     return [
         ("box", GREEN, "start"),
         ("line", BLUE, "tour"),

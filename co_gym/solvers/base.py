@@ -2,7 +2,6 @@
 
 import math
 import os
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Protocol, runtime_checkable
 from ..errors import InputError
 from ..problem import Instance, Solution
 from ..streams import checked_seed
+from .clock import now
 
 DEFAULT_SECONDS = 60.0
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -37,16 +37,16 @@ class Budget:
     """The time left for one instance, and the seed for it."""
 
     def __init__(self, seconds: float | None = None, seed: int = 0) -> None:
-        self.deadline = time.monotonic() + (DEFAULT_SECONDS if seconds is None else seconds)
+        self.deadline = now() + (DEFAULT_SECONDS if seconds is None else seconds)
         self.seed = seed
 
     @property
     def left(self) -> float:
-        return max(0.0, self.deadline - time.monotonic())
+        return max(0.0, self.deadline - now())
 
     @property
     def spent(self) -> bool:
-        return time.monotonic() >= self.deadline
+        return now() >= self.deadline
 
 
 @dataclass(frozen=True)

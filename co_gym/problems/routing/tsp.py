@@ -1,5 +1,6 @@
 """The travelling salesman problem: visit every city once and return, as briefly as possible."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,8 +11,10 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Problem, Solution, Structure
+from ...rollouts import replay
 from ...streams import checked_seed
 from ..inputs import checked_labels, distinct_indices, numbers, present_rows, scaled
+from . import insertion as inserting
 from .distances import EUCLIDEAN, MATRIX, between, checked_geometry, cycle_length, unit_square
 
 
@@ -51,10 +54,10 @@ class TourProblem(Problem):
         batch.present = present_rows(batch.size, batch.geometry.shape[1])
         if batch.metric[0] == MATRIX:
             batch.nodes = matrix_features(scaled(batch.geometry), batch.present)
-            longest = np.abs(batch.geometry).max(axis=(1, 2))
+            batch.longest = np.abs(batch.geometry).max(axis=(1, 2))
         else:
-            batch.nodes, longest = unit_square(batch.metric, batch.geometry, batch.size)
-        batch.worst = -1 - batch.size * longest
+            batch.nodes, batch.longest = unit_square(batch.metric, batch.geometry, batch.size)
+        batch.worst = -1 - batch.size * batch.longest
 
     def edges(self, batch: Arrays) -> np.ndarray:
         return scaled(batch.geometry)
@@ -69,10 +72,7 @@ class TourProblem(Problem):
         )
 
     def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
-        _step(
-            batch.geometry, batch.metric, batch.size, state.instance, state.mask, state.context,
-            state.focus, state.visited, state.reward, state.done, actions,
-        )  # fmt: skip
+        _append(batch, state, actions)
 
     def check(self, instance: Instance, solution: Solution) -> float:
         tour = distinct_indices(solution, instance.size, "cities")
@@ -90,10 +90,18 @@ class TSP(TourProblem):
     distribution: Literal["uniform", "clustered"] = "uniform"
     rounding: Literal["file", "none"] = "file"
     """With `none`, a file's points get exact distances, whatever rounding its header names."""
+    insertion: bool = False
+    """Whether a picked city joins the tour at its cheapest place, instead of at its end."""
+
+    @property
+    def free_start(self) -> bool:
+        return not self.insertion
 
     def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
         if self.distribution == "uniform":
-            points = rng.random((count, size, 2))
+            # Two 32-bit coordinates from each draw, since drawing dominates a vector env's reset.
+            bits = rng.integers(2**64, size=count * size, dtype=np.uint64).view(np.uint32)
+            points = (bits * 2.0**-32).reshape(count, size, 2)
         else:
             centres = rng.random((count, max(2, round(size**0.5 / 2)), 2))
             chosen = rng.integers(centres.shape[1], size=(count, size, 1))
@@ -114,6 +122,27 @@ class TSP(TourProblem):
             raise InputError("the costs are not symmetric, so this is an atsp instance")
         return instance
 
+    def start(self, batch: Arrays) -> Arrays:
+        state = super().start(batch)
+        return inserting.start(batch, state) if self.insertion else state
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        (inserting.step if self.insertion else _append)(batch, state, actions)
+
+    def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
+        if not self.insertion:
+            return list(actions)
+        return inserting.tour_so_far(replay(instance, actions).state)
+
+    def actions(self, instance: Instance, solution: Solution) -> list[int]:
+        """Insertion cannot build every tour: where no order is found, there are no actions."""
+        if not self.insertion:
+            return list(solution)
+        metric, geometry = int(instance.data.metric), instance.data.geometry
+        order = inserting.building_order(metric, geometry, solution)
+        built = -replay(instance, order).state.total[0]
+        return order if math.isclose(built, self.check(instance, solution)) else []
+
 
 def matrix_features(costs: np.ndarray, present: np.ndarray) -> np.ndarray:
     """(B, N, 4): each city's mean and least cost, leaving and arriving."""
@@ -126,12 +155,19 @@ def matrix_features(costs: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, inline="always")
-def leg(metric: int, geometry: np.ndarray, own: int, a: int, b: int) -> float:
+def leg(metric: int, geometry: np.ndarray, own: Any, a: Any, b: Any) -> float:
     """A distance in row `own` of a batch. Slicing that row out would cost more than the step."""
     if metric == MATRIX:
         return geometry[own, a, b]
     xa, ya = geometry[own, a, 0], geometry[own, a, 1]
     return between(metric, xa, ya, geometry[own, b, 0], geometry[own, b, 1], a == b)
+
+
+def _append(batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    _step(
+        batch.geometry, batch.metric, batch.size, state.instance, state.mask, state.context,
+        state.focus, state.visited, state.reward, state.done, actions,
+    )  # fmt: skip
 
 
 @njit(cache=True, error_model="numpy")
@@ -140,18 +176,19 @@ def _step(
     mask: np.ndarray, context: np.ndarray, focus: np.ndarray, visited: np.ndarray,
     reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
+    # Unsigned indices spare Numba its check for negative ones, which is much of this loop.
     for row in range(len(actions)):
         if done[row]:
             continue
-        own, city = instance[row], actions[row]
-        if visited[row] == 0:
+        own, city, count = np.uint64(instance[row]), np.uint64(actions[row]), visited[row] + 1
+        if count == 1:
             focus[row, 0] = city
         else:
-            reward[row] = -leg(metric[own], geometry, own, focus[row, 1], city)
+            reward[row] = -leg(metric[own], geometry, own, np.uint64(focus[row, 1]), city)
         focus[row, 1] = city
         mask[row, city] = False
-        visited[row] += 1
-        context[row, 0] = visited[row] / size[own]
-        if visited[row] == size[own]:
-            reward[row] -= leg(metric[own], geometry, own, city, focus[row, 0])
+        visited[row] = count
+        context[row, 0] = np.float32(count) / np.float32(size[own])
+        if count == size[own]:
+            reward[row] -= leg(metric[own], geometry, own, city, np.uint64(focus[row, 0]))
             done[row] = True

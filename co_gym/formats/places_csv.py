@@ -1,0 +1,177 @@
+"""Cities and distance matrices from spreadsheets."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+
+import numpy as np
+
+from ..errors import InputError
+from ..problem import Instance, Problem
+from ..problems.routing.distances import MAX_MATRIX_SIZE
+from .base import Format, Source
+from .table import HEADER_WITHIN_ROWS, SEPARATORS, SUFFIXES, Row, Table, number, rows
+
+_ROLES = {
+    "x": "x",
+    "y": "y",
+    **dict.fromkeys(("lat", "latitude"), "latitude"),
+    **dict.fromkeys(("lon", "lng", "long", "longitude"), "longitude"),
+    **dict.fromkeys(("name", "city", "place", "stop", "label"), "name"),
+    "id": "id",
+}
+_AXES = (("x", "y"), ("latitude", "longitude"))
+_NUMERAL = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
+_LIMITS = {"latitude": 90, "longitude": 360}
+
+
+def _role(heading: str) -> str | None:
+    return _ROLES.get(re.sub(r"\s*[(\[].*", "", heading))  # "x (km)" is x
+
+
+def _has_axes(header: Sequence[str]) -> bool:
+    roles = set(map(_role, header))
+    return any(roles.issuperset(axes) for axes in _AXES)
+
+
+def _city_table(source: Source) -> Table:
+    return Table(source, _has_axes, "x and y, or lat and lon")
+
+
+def _looks_like_cities(source: Source) -> bool:
+    with suppress(InputError):
+        return bool(_city_table(source).header)
+    return False
+
+
+def _read_cities(source: Source, problem: Problem) -> Instance:
+    table = _city_table(source)
+    columns = {_role(heading): heading for heading in reversed(table.header)}
+    found = [heading for heading in table.header if _role(heading) in chain(*_AXES)]
+    if len(found) > 2:
+        message = f"keep one pair of the coordinate columns {', '.join(found)}"
+        raise source.error(message, table.header_line)
+    axes = _AXES["x" not in columns]
+    first = None if table.header[0] in found else table.header[0]
+    naming = columns.get("name") or columns.get("id") or first
+
+    points, lines = [], {}
+    for line, row in table:
+        if len(points) == problem.max_size:
+            raise source.error(
+                f"there are more cities than the limit of {problem.max_size:,}", line
+            )
+        points.append([table.number(row[columns[axis]], line, axis) for axis in axes])
+        for axis, value in zip(axes, points[-1], strict=True):
+            if abs(value) > _LIMITS.get(axis, np.inf):
+                raise source.error(f"{value:g} is not a {axis} in degrees", line)
+        name = _checked_name(source, row[naming], line) if naming else len(points)
+        if lines.setdefault(name, line) != line:
+            raise source.error(f"the name {name!r} is on line {lines[name]} too", line)
+    if not points:
+        raise source.error("there are no cities under the header", table.header_line)
+    metric = "euclidean" if axes[0] == "x" else "great-circle"
+    return problem.build(coordinates=points, metric=metric, labels=list(lines))
+
+
+def _checked_name(source: Source, name: str, line: int) -> str:
+    if not name:
+        raise source.error("this row has no name", line)
+    if "\ufffd" in name:
+        raise source.error(f"the name {name!r} is not UTF-8; save the file as CSV UTF-8", line)
+    return name
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells = cells[:-1]
+    return cells
+
+
+def _find_matrix(source: Source) -> tuple[str, list[str] | None, Iterator[Row]] | None:
+    """The separator, the names if there are any, and the rows of distances."""
+    for separator in SEPARATORS:
+        remaining = rows(source, separator)
+        opening = list(islice(remaining, HEADER_WITHIN_ROWS))
+        for index, (_, cells) in enumerate(opening[:-1]):
+            top, below = _trimmed(cells), [row for _, row in opening[index + 1 : index + 4]]
+            if _is_bare_matrix(top, below):
+                return separator, None, chain(opening[index:], remaining)
+            side = {row[0] for row in below}
+            named = len(side) == len(below) > 1 and side <= set(top[1:])
+            if named and not _NUMERAL.fullmatch(top[0]):
+                return separator, top[1:], chain(opening[index + 1 :], remaining)
+    return None
+
+
+def _is_bare_matrix(top: list[str], below: list[list[str]]) -> bool:
+    """A symmetric matrix's first row and column agree as names would, so look at its diagonal."""
+    if len(top) < 2 or not all(map(_NUMERAL.fullmatch, top[1:])):
+        return False
+    diagonal = {
+        row[at] if at < len(row) else "" for at, row in enumerate([top, *below][: len(top)])
+    }
+    if all(re.fullmatch(r"0([.,]0*)?", cell) for cell in diagonal):
+        return True
+    numbered = any(top[1:] == [str(first + at) for at in range(len(top) - 1)] for first in (0, 1))
+    return len(diagonal) == 1 and not numbered
+
+
+def _matrix(source: Source) -> tuple[np.ndarray, list[str] | None]:
+    found = _find_matrix(source)
+    if found is None:
+        raise source.error("found no distance matrix with the same names on its top and side")
+    separator, names, body = found
+    line, cells = first = next(body)
+    size = len(_trimmed(cells) if names is None else names)
+    if size > MAX_MATRIX_SIZE:
+        raise source.error(f"a matrix may have {MAX_MATRIX_SIZE:,} cities, not {size:,}", line)
+    waiting = {_checked_name(source, name, line): at for at, name in enumerate(names or ())}
+    if names is not None and len(waiting) < size:
+        raise source.error("the header above this row repeats a name", line)
+
+    costs, lines = np.full((size, size), np.nan), {}
+    for count, (line, cells) in enumerate(chain([first], body)):
+        if count == size or (names is not None and cells[0] not in waiting):
+            raise source.error(f"the row {cells[0]!r} has no column of its own", line)
+        city, cells = (count, cells) if names is None else (waiting.pop(cells[0]), cells[1:])
+        if any(cells[size:]):
+            raise source.error(f"the row has more than {size} distances", line)
+        lines[city] = line
+        for other, cell in enumerate(cells[:size]):
+            if cell and other != city:
+                costs[city, other] = number(source, separator, cell, line, "a distance")
+        costs[city, city] = 0
+    if len(lines) < size:
+        raise source.error(f"the matrix has {size} columns but {len(lines)} rows", line)
+    blank = np.isnan(costs)
+    for half in (np.tri(size, k=-1, dtype=bool), ~np.tri(size, dtype=bool)):
+        if (blank == half).all():  # a mileage chart gives each distance once
+            return np.where(blank, costs.T, costs), names
+    for city, other in np.argwhere(blank)[:1].tolist():
+        raise source.error(f"distance number {other + 1} of this row is missing", lines[city])
+    return costs, names
+
+
+def _matrix_problem(source: Source) -> str | None:
+    """A faulty matrix counts as a TSP, so that reading it names the fault."""
+    kind = None
+    with suppress(InputError):
+        if source.suffix in SUFFIXES and not _looks_like_cities(source) and _find_matrix(source):
+            kind = "tsp"
+            costs, _ = _matrix(source)
+            return "tsp" if (costs == costs.T).all() else "atsp"
+    return kind
+
+
+def _read_matrix(source: Source, problem: Problem) -> Instance:
+    costs, names = _matrix(source)
+    return problem.build(costs=costs, labels=names or range(1, len(costs) + 1))
+
+
+CITIES = Format("CSV cities", _looks_like_cities, _read_cities, SUFFIXES)
+MATRIX = Format("CSV matrix", lambda source: _matrix_problem(source) == "tsp", _read_matrix)
+ONE_WAY_MATRIX = Format(
+    "CSV matrix", lambda source: _matrix_problem(source) == "atsp", _read_matrix
+)

@@ -1,0 +1,126 @@
+"""TSP by insertion: an action picks a city, which joins the tour where it adds the least length."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from .distances import distance
+
+ATTEMPTED_CITIES = 5000
+
+
+def start(batch: Arrays, state: Arrays) -> Arrays:
+    """Extend the plain TSP's first state."""
+    shape = batch.present.shape
+    # In the tour; the cost of inserting; the distance to the tour's nearest city.
+    state.marks = np.zeros((*shape, 3), np.float32)
+    state.successor = np.zeros(shape, np.int64)
+    state.after = np.zeros(shape, np.int64)  # the tour city that each other city would follow
+    state.detour = np.zeros(shape)
+    return state
+
+
+def step(batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    _step(
+        batch.geometry, batch.metric, batch.size, batch.longest, state.instance, state.mask,
+        state.marks, state.context, state.focus, state.visited, state.successor, state.after,
+        state.detour, state.reward, state.done, actions,
+    )  # fmt: skip
+
+
+def tour_so_far(state: Arrays) -> list[int]:
+    tour, successor = [int(state.focus[0, 0])], state.successor[0].tolist()
+    while len(tour) < state.visited[0]:
+        tour.append(successor[tour[-1]])
+    return tour[: state.visited[0]]
+
+
+def building_order(metric: int, geometry: np.ndarray, tour: Sequence[int]) -> list[int]:
+    """An order of insertion that builds the tour, or nothing if a few attempts find none."""
+    rng = np.random.default_rng(0)
+    for attempt in range(1 + ATTEMPTED_CITIES // len(tour)):
+        order, jitter = np.array(tour), rng.lognormal(0, min(attempt / 10, 1), len(tour))
+        if _take_apart(metric, geometry, order, jitter):
+            return order.tolist()
+    return []
+
+
+@njit(cache=True)
+def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.ndarray) -> bool:
+    """Move cities to the end of `tour`, each one that would go back where it was, and those with
+    a short edge first, as farthest insertion would have added them last. False if none would."""
+    for size in range(len(tour), 3, -1):
+        edges = np.empty(size)
+        for at in range(size):
+            edges[at] = (
+                distance(metric, geometry, tour[at], tour[(at + 1) % size]) * jitter[tour[at]]
+            )
+        for _ in range(size):
+            at = np.argmin(edges)
+            edges[at] = np.inf
+            city, least = tour[at], np.inf
+            for offset in range(1, size - 1):
+                a, b = tour[(at + offset) % size], tour[(at + offset + 1) % size]
+                least = min(least, _detour(metric, geometry, a, city, b))
+            if (
+                _detour(metric, geometry, tour[(at - 1) % size], city, tour[(at + 1) % size])
+                <= least
+            ):
+                break
+        else:
+            return False
+        for later in range(at, size - 1):
+            tour[later] = tour[later + 1]
+        tour[size - 1] = city
+    return True
+
+
+@njit(cache=True, inline="always")
+def _detour(metric: int, geometry: np.ndarray, a: int, city: int, b: int) -> float:
+    via = distance(metric, geometry, a, city) + distance(metric, geometry, city, b)
+    return via - distance(metric, geometry, a, b)
+
+
+@njit(cache=True, error_model="numpy")
+def _step(
+    geometries: np.ndarray, metrics: np.ndarray, size: np.ndarray, longest: np.ndarray,
+    instance: np.ndarray, mask: np.ndarray, marks: np.ndarray, context: np.ndarray,
+    focus: np.ndarray, visited: np.ndarray, successor: np.ndarray, after: np.ndarray,
+    detour: np.ndarray, reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(actions)):
+        if done[row]:
+            continue
+        own, city, opening = instance[row], actions[row], visited[row] == 0
+        metric, geometry, unit = metrics[own], geometries[own], max(longest[own], 1e-300)
+        a = city if opening else after[row, city]
+        b = city if opening else successor[row, a]
+        successor[row, a], successor[row, city] = city, b
+        reward[row] = -detour[row, city]
+        if opening:
+            focus[row, 0] = city
+        focus[row, 1] = city
+        mask[row, city] = False
+        marks[row, city, 0], marks[row, city, 1], marks[row, city, 2] = 1, 0, 0
+        visited[row] += 1
+        context[row, 0] = visited[row] / size[own]
+        done[row] = visited[row] == size[own]
+
+        for other in range(size[own]):
+            if not mask[row, other]:
+                continue
+            # Only the two new edges can beat a city's best place, unless that place was just split.
+            edges = 2
+            if opening or after[row, other] == a:
+                detour[row, other], edges = np.inf, visited[row]
+            tail = a
+            for _ in range(edges):
+                cost = _detour(metric, geometry, tail, other, successor[row, tail])
+                if cost < detour[row, other]:
+                    detour[row, other], after[row, other] = cost, tail
+                tail = successor[row, tail]
+            near = distance(metric, geometry, city, other) / unit
+            marks[row, other, 1] = min(1.0, max(-1.0, detour[row, other] / (2 * unit)))
+            marks[row, other, 2] = near if opening else min(near, marks[row, other, 2])

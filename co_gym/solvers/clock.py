@@ -1,0 +1,30 @@
+"""A clock that stands still while Numba compiles, so that a first run gets its full time limit."""
+
+import time
+from typing import Any
+
+from numba.core import event
+
+
+class _Clock(event.Listener):
+    def __init__(self) -> None:
+        self.depth = 0
+        self.paused_at = self.paused_for = 0.0
+
+    def on_start(self, event: Any) -> None:
+        self.depth += 1
+        if self.depth == 1:
+            self.paused_at = time.monotonic()
+
+    def on_end(self, event: Any) -> None:
+        if self.depth == 1:
+            self.paused_for += time.monotonic() - self.paused_at
+        self.depth -= 1
+
+    def now(self) -> float:
+        return (self.paused_at if self.depth else time.monotonic()) - self.paused_for
+
+
+_clock = _Clock()
+event.register("numba:compile", _clock)
+now = _clock.now
