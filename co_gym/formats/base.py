@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError
@@ -52,6 +53,11 @@ class Source:
     @property
     def suffix(self) -> str:
         return self.plain_path.suffix.lower()
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """Which of the point and the comma stand between digits, somewhere in the file."""
+        return {mark for mark in ".," if re.search(rf"\d[{mark}]\d", self.text)}
 
     def raw_lines(self) -> Iterator[str]:
         return (match[1] + "\n" for match in _LINE.finditer(self.text))

@@ -78,6 +78,8 @@ def _read_cities(source: Source, problem: Problem) -> Instance:
 def _checked_name(source: Source, name: str, line: int) -> str:
     if not name:
         raise source.error("this row has no name", line)
+    if name.casefold().rstrip(":") in ("total", "totals", "grand total", "sum", "average"):
+        raise source.error(f"the row {name!r} looks like a summary; remove or rename it", line)
     if "\ufffd" in name:
         raise source.error(f"the name {name!r} is not UTF-8; save the file as CSV UTF-8", line)
     return name
@@ -98,8 +100,8 @@ def _find_matrix(source: Source) -> tuple[str, list[str] | None, Iterator[Row]] 
             top, below = _trimmed(cells), [row for _, row in opening[index + 1 : index + 4]]
             if _is_bare_matrix(top, below):
                 return separator, None, chain(opening[index:], remaining)
-            side = {row[0] for row in below}
-            named = len(side) == len(below) > 1 and side <= set(top[1:])
+            side = {row[0].casefold() for row in below}
+            named = len(side) == len(below) > 1 and side <= set(map(str.casefold, top[1:]))
             if named and not _NUMERAL.fullmatch(top[0]):
                 return separator, top[1:], chain(opening[index + 1 :], remaining)
     return None
@@ -127,15 +129,19 @@ def _matrix(source: Source) -> tuple[np.ndarray, list[str] | None]:
     size = len(_trimmed(cells) if names is None else names)
     if size > MAX_MATRIX_SIZE:
         raise source.error(f"a matrix may have {MAX_MATRIX_SIZE:,} cities, not {size:,}", line)
-    waiting = {_checked_name(source, name, line): at for at, name in enumerate(names or ())}
+    waiting = {
+        _checked_name(source, name, line).casefold(): at for at, name in enumerate(names or ())
+    }
     if names is not None and len(waiting) < size:
         raise source.error("the header above this row repeats a name", line)
 
     costs, lines = np.full((size, size), np.nan), {}
     for count, (line, cells) in enumerate(chain([first], body)):
-        if count == size or (names is not None and cells[0] not in waiting):
+        if count == size or (names is not None and cells[0].casefold() not in waiting):
             raise source.error(f"the row {cells[0]!r} has no column of its own", line)
-        city, cells = (count, cells) if names is None else (waiting.pop(cells[0]), cells[1:])
+        city, cells = (
+            (count, cells) if names is None else (waiting.pop(cells[0].casefold()), cells[1:])
+        )
         if any(cells[size:]):
             raise source.error(f"the row has more than {size} distances", line)
         lines[city] = line

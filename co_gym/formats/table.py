@@ -11,6 +11,9 @@ SEPARATORS = (",", ";", "\t", "|")
 SUFFIXES = (".csv", ".tsv")
 HEADER_WITHIN_ROWS = 20
 
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' \u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+
 Row = tuple[int, list[str]]
 
 
@@ -59,11 +62,16 @@ class Table:
 
 
 def number(source: Source, separator: str, cell: str, line: int, what: str) -> float:
-    """Semicolons go with decimal commas; elsewhere 1,234 could be either."""
-    if "," in cell:
-        if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) and separator != ";":
-            message = f"{what} {cell!r} could be a decimal or thousands; write it without a comma"
-            raise source.error(message, line)
-        if cell.count(",") == 1 and "." not in cell:
-            cell = cell.replace(",", ".")
+    """Decimal commas and thousands separators are accepted wherever they have one reading."""
+    if match := _EITHER_WAY.fullmatch(cell):
+        other = "." if match[1] == "," else ","
+        # Semicolons go with decimal commas, unless the file's other numbers say otherwise.
+        doubtful = other in source.decimal_marks if separator == ";" else match[1] == ","
+        if doubtful:
+            fix = "write numbers with decimal points and no thousands separator"
+            raise source.error(f"{what} {cell!r} could be a decimal or thousands; {fix}", line)
+    elif match := _GROUPED.fullmatch(cell):
+        cell = cell.replace(match[1], "")
+    if cell.count(",") == 1 and "." not in cell:
+        cell = cell.replace(",", ".")
     return source.number(cell, line, what)

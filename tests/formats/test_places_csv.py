@@ -31,6 +31,7 @@ def test_cities_as_people_save_them(write, text):
     [
         *spreadsheet_forms(MATRIX),
         "km,A,B,C\nC,2,4,-\nA,-,1.5,2\nB,1.5,-,4\n",
+        ",A,B,C\na,0,1.5,2\nb,1.5,0,4\nc,2,4,0\n",
         ",A,B,C\nA\nB,1.5\nC,2,4\n",
     ],
 )
@@ -59,6 +60,11 @@ def test_a_matrix_without_names_whose_distances_look_like_names(write, diagonal)
     assert (instance.size, instance.score([1, 2, 3])) == (3, 9)
 
 
+@pytest.mark.parametrize("cell", ["1,204.5", "1.204,5", "1 204,5", "1\xa0204.5", "1204,500"])
+def test_thousands_separators_with_one_reading(write, cell):
+    assert co_gym.read(write("a.csv", f"x;y\n{cell};0\n")).data.geometry[0, 0] == 1204.5
+
+
 def test_latitude_and_longitude_in_either_order_give_kilometres(write):
     instance = co_gym.read(write("a.csv", "Longitude,Latitude\n179,0\n-179,0\n"))
     assert instance.score([1, 2]) == pytest.approx(4 * 111.195, abs=0.01)
@@ -73,6 +79,9 @@ def test_latitude_and_longitude_in_either_order_give_kilometres(write):
         (CITIES.replace("4.5,0", "NaN,0"), "line 3: x must be a finite number"),
         (CITIES.encode("cp1252"), "line 2: .*not UTF-8"),
         (CITIES.encode("utf-16"), "not UTF-8"),
+        (CITIES + "Total,9,6\n", "line 6: the row 'Total' looks like a summary"),
+        ("x;y\n1.200;0,5\n", "line 2: x '1.200' could be a decimal or thousands"),
+        ("x;y\n1,200;0.5\n", "line 2: x '1,200' could be a decimal or thousands"),
         ("name,x,y\n", "no cities"),
         ("name,lat,lon\nA,139.7,35.7\n", "line 2: 139.7 is not a latitude"),
         ("x,y,lat,lon\n1,2,3,4\n", "keep one pair"),
