@@ -1,6 +1,8 @@
 """Replay a result in a window, or save it as a GIF or a PNG."""
 
 import io
+import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -42,6 +44,9 @@ def check_destination(out: PathLike | None) -> None:
             raise InputError(f"{out} must end in .gif or .png")
         check_output(out)
         return
+    # Asked with no display, SDL prints complaints of its own.
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        raise InputError(NO_DISPLAY)
     from .rendering.window import Window, pygame
 
     try:
