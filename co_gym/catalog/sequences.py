@@ -1,3 +1,28 @@
+from ..problems.sequences.convex_hull import ConvexHull
+from ..problems.sequences.delaunay import Delaunay
+from ..problems.sequences.sort import Sort
+from ..rendering.pointer_tasks import draw_hull, draw_order, draw_triangles
+from ..solvers.base import Classical
+from ..solvers.sequences import pointer_tasks
 from .entry import Entry
 
-ENTRIES: list[Entry] = []
+ENTRIES = [
+    Entry(
+        Sort,
+        exact=Classical(pointer_tasks.exact_order, quick_size=Sort.max_size),
+        heuristics={"greedy": Classical(pointer_tasks.smallest_first)},
+        view=draw_order,
+    ),
+    Entry(
+        ConvexHull,
+        exact=Classical(pointer_tasks.exact_hull, quick_size=ConvexHull.max_size),
+        heuristics={"monotone-chain": Classical(pointer_tasks.monotone_chain)},
+        view=draw_hull,
+    ),
+    Entry(
+        Delaunay,
+        exact=Classical(pointer_tasks.exact_triangles, quick_size=Delaunay.max_size),
+        heuristics={"sweep": Classical(pointer_tasks.sweep)},
+        view=draw_triangles,
+    ),
+]

@@ -38,7 +38,9 @@ class Evaluation:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         table.add_column("solver")
         matched = "matched" if first["optimal_share"] is None else "optimal"
-        for heading in ("mean", "gap ± 95%", matched, "feasible", "time each"):
+        metrics = dict.fromkeys(name for record in records for name in record["metrics"])
+        own = [name.replace("_", " ") for name in metrics]
+        for heading in ("mean", "gap ± 95%", matched, "feasible", *own, "time each"):
             table.add_column(heading, justify="right")
         for record in records:
             table.add_row(
@@ -47,6 +49,7 @@ class Evaluation:
                 _gap_text(record["gap_percent"], record["gap_ci95"]),
                 f"{record['matched_share']:.0%}",
                 f"{record['feasible_share']:.0%}",
+                *(_metric_text(record["metrics"].get(name)) for name in metrics),
                 seconds_text(record["seconds"]),
             )
         text = io.StringIO()
@@ -77,3 +80,7 @@ def _gap_text(percent: float | None, half_width: float | None) -> str:
     if percent is None:
         return "-"
     return f"{percent:.2f}%" + ("" if half_width is None else f" ± {half_width:.2f}")
+
+
+def _metric_text(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4f}"

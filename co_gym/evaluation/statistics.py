@@ -2,15 +2,24 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from ..problem import Instance, Solution
 from ..solving import Result
 from .references import Reference
 
 SAME_VALUE = 1e-7
 """A gap this small is rounding: published values have seven digits or so."""
+
+
+@runtime_checkable
+class HasMetrics(Protocol):
+    """A problem whose field reports more than the objective."""
+
+    def metrics(self, instance: Instance, solution: Solution) -> dict[str, float | None]:
+        """Named figures for a valid solution. None leaves it out of that figure's mean."""
 
 
 def gap(objective: float, reference: float, maximize: bool) -> float:
@@ -48,9 +57,22 @@ def summarise(results: Sequence[Result], references: Sequence[Reference]) -> dic
         "matched_share": _mean(matched),
         "optimal_share": _mean(matched) if proved else None,
         "seconds": _mean([result.seconds for result in results]),
+        "metrics": _mean_metrics(results),
         "reference_mean": _mean([reference.value for reference in references]),
         "reference_status": dict(Counter(reference.status for reference in references)),
     }
+
+
+def _mean_metrics(results: Sequence[Result]) -> dict[str, float | None]:
+    """Over the feasible results."""
+    values: dict[str, list[float | None]] = {}
+    for result in results:
+        instance, problem = result.instance, result.instance.problem
+        if result.feasible and isinstance(problem, HasMetrics):
+            solution = problem.from_labels(instance, result.solution)
+            for name, value in problem.metrics(instance, solution).items():
+                values.setdefault(name, []).append(value)
+    return {name: _mean(own) for name, own in values.items()}
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
