@@ -1,14 +1,30 @@
+from ..formats.items import ITEM_TABLE
+from ..formats.knapsack import KNAPSACK_FILE
+from ..formats.set_cover import OR_LIBRARY_COVER
 from ..problems.selection.knapsack import Knapsack
+from ..problems.selection.set_cover import SetCover
 from ..rendering.knapsack import draw_knapsack
+from ..rendering.set_cover import draw_sets
 from ..solvers.base import Classical
-from ..solvers.selection import knapsack
+from ..solvers.selection import knapsack, set_cover
 from .entry import Entry
 
 ENTRIES = [
     Entry(
+        SetCover,
+        exact=Classical(set_cover.exact, max_size=set_cover.MAX_SIZE, quick_size=40),
+        heuristics={
+            "weighting-search": Classical(set_cover.weighting_search),
+            "greedy": Classical(set_cover.greedy),
+        },
+        formats=[OR_LIBRARY_COVER],
+        view=draw_sets,
+    ),
+    Entry(
         Knapsack,
         exact=Classical(knapsack.exact, quick_size=1000),
-        heuristics={"greedy": Classical(knapsack.greedy)},
+        heuristics={"core": Classical(knapsack.core), "greedy": Classical(knapsack.greedy)},
+        formats=[KNAPSACK_FILE, ITEM_TABLE],
         view=draw_knapsack,
     ),
 ]

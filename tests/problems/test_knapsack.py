@@ -68,3 +68,29 @@ def test_out_of_memory_the_dp_gives_a_bound_and_claims_no_proof(monkeypatch):
 @pytest.mark.parametrize(("size", "capacity"), [(50, 12.5), (100, 25), (200, 25)])
 def test_generated_capacities_are_bellos(size, capacity):
     assert Knapsack().test_instances(0, 1, size)[0].data.limit == pytest.approx(capacity)
+
+
+def test_the_core_heuristic_finds_what_greedy_misses():
+    assert co_gym.solve(knapsack([6, 5, 5, 3], [12, 9, 9, 1], 10), "heuristic").objective == 18
+    assert co_gym.solve(knapsack([5], [1], 0), "heuristic").solution == []
+    for size in (50, 1000):
+        greedy, core, exact = (
+            np.array([co_gym.solve(one, name).objective for one in instances])
+            for instances in [Knapsack().test_instances(0, 10, size)]
+            for name in ("greedy", "core", "exact")
+        )
+        assert (core >= greedy - 1e-9).all()
+        assert core.mean() > greedy.mean()
+        assert core == pytest.approx(exact)
+
+
+def test_a_narrow_core_stays_feasible_and_no_worse_than_greedy(monkeypatch):
+    monkeypatch.setattr(solvers, "CORE_SIZE", 6)
+    monkeypatch.setattr(solvers, "CORE_PACKINGS", 2)
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        weights = rng.integers(1, 100, 30)
+        instance = knapsack(weights, weights + 10, weights.sum() // 2)
+        greedy, core, exact = (co_gym.solve(instance, name) for name in ("greedy", "core", "exact"))
+        assert greedy.objective <= core.objective <= exact.objective
+        assert (core.status, exact.status) == ("feasible", "optimal")

@@ -31,7 +31,7 @@ class Knapsack(Problem):
     has_stop = True
 
     capacity: float | None = None
-    """Of generated instances. By default a quarter of the size, and at most 25."""
+    """By default a file's own, and for generated instances a quarter of the size, up to 25."""
 
     def __post_init__(self) -> None:
         if self.capacity is not None and self.capacity < 0:
@@ -61,27 +61,24 @@ class Knapsack(Problem):
 
     def prepare(self, batch: Arrays) -> None:
         batch.present = present_rows(batch.size, batch.weights.shape[1])
-        batch.nodes, batch.heaviest = _features(batch.weights, batch.values, batch.size)
+        batch.nodes, batch.heaviest = _features(batch.weights, batch.values)
         batch.worst = np.full(len(batch), -1.0)
 
     def start(self, batch: Arrays) -> Arrays:
-        count, width = batch.weights.shape
-        state = Arrays(
-            mask=np.zeros((count, width + 1), np.bool_),
-            context=np.empty((count, 2), np.float32),
-            focus=np.full((count, 1), -1),  # the item packed last
-            load=np.zeros(count),
+        mask, context, fitting = _start(batch.weights, batch.limit, batch.heaviest, batch.size)
+        return Arrays(
+            mask=mask,
+            context=context,
+            focus=np.full((len(batch), 1), -1),  # the item packed last
+            load=np.zeros(len(batch)),
+            fitting=fitting,
         )
-        state.mask[:, :-1] = batch.present & (batch.weights <= batch.limit[:, None])
-        state.mask[:, -1] = ~state.mask.any(axis=1)  # an episode needs one step
-        state.context[:, 0] = batch.limit > 0
-        state.context[:, 1] = batch.limit / (batch.limit + batch.heaviest)
-        return state
 
     def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _step(
             batch.weights, batch.values, batch.limit, batch.heaviest, state.instance, state.mask,
-            state.context, state.focus, state.load, state.reward, state.done, actions,
+            state.context, state.focus, state.load, state.fitting, state.reward, state.done,
+            actions,
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:
@@ -93,52 +90,69 @@ class Knapsack(Problem):
 
 
 @njit(cache=True, error_model="numpy")
-def _features(
-    weights: np.ndarray, values: np.ndarray, size: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _features(weights: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Nodes (B, N, 3): weight and value over the largest, and value / (value + weight) of those,
     which ranks items as value per weight does. Also the heaviest weight (B,)."""
-    nodes = np.zeros((*weights.shape, 3), np.float32)
-    heaviest = np.empty(len(weights))
-    for row in range(len(weights)):
+    count, width = weights.shape
+    nodes, heaviest = np.empty((count, 3 * width), np.float32), np.empty(count)
+    for row in range(count):
         top_weight = top_value = 1e-300
-        for item in range(size[row]):
+        for item in range(width):
             top_weight = max(top_weight, weights[row, item])
             top_value = max(top_value, values[row, item])
-        heaviest[row] = top_weight
+        heaviest[row], per_weight, per_value = top_weight, 1 / top_weight, 1 / top_value
+        for item in range(width):
+            weight = np.float32(weights[row, item] * per_weight)
+            value = np.float32(values[row, item] * per_value)
+            nodes[row, 3 * item] = weight
+            nodes[row, 3 * item + 1] = value
+            nodes[row, 3 * item + 2] = value / (value + weight + np.float32(1e-30))
+    return nodes.reshape(count, width, 3), heaviest
+
+
+@njit(cache=True, error_model="numpy")
+def _start(
+    weights: np.ndarray, limit: np.ndarray, heaviest: np.ndarray, size: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mask, the context, and how many items fit."""
+    count, stop = weights.shape
+    mask, context = np.zeros((count, stop + 1), np.bool_), np.empty((count, 2), np.float32)
+    fitting = np.empty(count, np.int64)
+    for row in range(count):
+        room, fits = limit[row], 0
         for item in range(size[row]):
-            weight, value = weights[row, item] / top_weight, values[row, item] / top_value
-            nodes[row, item, 0] = weight
-            nodes[row, item, 1] = value
-            nodes[row, item, 2] = value / max(value + weight, 1e-300)
-    return nodes, heaviest
+            mask[row, item] = legal = weights[row, item] <= room
+            fits += legal
+        fitting[row], mask[row, stop] = fits, fits == 0  # an episode needs one step
+        context[row, 0], context[row, 1] = room > 0, room / (room + heaviest[row])
+    return mask, context, fitting
 
 
 @njit(cache=True, error_model="numpy")
 def _step(
     weights: np.ndarray, values: np.ndarray, limit: np.ndarray, heaviest: np.ndarray,
     instance: np.ndarray, mask: np.ndarray, context: np.ndarray, focus: np.ndarray,
-    load: np.ndarray, reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+    load: np.ndarray, fitting: np.ndarray, reward: np.ndarray, done: np.ndarray,
+    actions: np.ndarray,
 ) -> None:  # fmt: skip
     stop = mask.shape[1] - 1
     for row in range(len(actions)):
         if done[row]:
             continue
-        own, item = instance[row], actions[row]
-        if item == stop:
+        if actions[row] == stop:
             done[row] = True
             continue
+        own, item = np.uint64(instance[row]), np.uint64(actions[row])  # no test for negatives
         mask[row, item] = False
         focus[row, 0] = item
         reward[row] = values[own, item]
         load[row] += weights[own, item]
-        room = max(limit[own] - load[row], 0.0)
+        room, fits = max(limit[own] - load[row], 0.0), fitting[row] - 1
         context[row, 0] = room / max(limit[own], 1e-300)
         context[row, 1] = room / (room + heaviest[own])
-        if room < heaviest[own]:
+        if room < heaviest[own]:  # only an episode's last few steps need to look at every item
+            fits = 0
             for other in range(stop):
-                mask[row, other] &= weights[own, other] <= room
-        left = 0
-        for other in range(stop):
-            left |= mask[row, other]
-        done[row] = left == 0
+                mask[row, other] = legal = mask[row, other] & (weights[own, other] <= room)
+                fits += legal
+        fitting[row], done[row] = fits, fits == 0

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
+from ...arrays import Arrays
 from ...problem import Instance
 from ..base import Answer, Budget
 
 MAX_STATE_BYTES = 250_000_000
 """Past this the DP stops, as it does when time runs out, and reports its bound."""
+CORE_SIZE, CORE_PACKINGS = 100, 1000
 
 
 def greedy(instance: Instance, budget: Budget) -> Answer:
@@ -21,7 +23,34 @@ def greedy(instance: Instance, budget: Budget) -> Answer:
     return Answer(_filled(instance, []))
 
 
+def core(instance: Instance, budget: Budget) -> Answer:
+    """Greedy is rarely wrong far from the first item that it must skip. Keep its choice there, and
+    run the DP with a bounded number of packings on the items round that one."""
+    data, order = instance.data, _by_worth(instance)
+    order = order[data.weights[order] <= data.limit]
+    misfit = int(np.searchsorted(np.cumsum(data.weights[order]), data.limit, side="right"))
+    first = max(0, misfit - CORE_SIZE // 2)
+    kept, doubtful = order[:first], order[first : first + CORE_SIZE]
+    room = data.limit - data.weights[kept].sum()
+    items = Arrays(weights=data.weights[doubtful], values=data.values[doubtful], limit=room)
+    part = Instance(instance.problem, len(doubtful), items)
+    chosen = _programme(part, [], budget, CORE_PACKINGS).solution
+    packings = (
+        _filled(instance, [*kept.tolist(), *doubtful[chosen].tolist()]),
+        _filled(instance, []),
+    )
+    return Answer(max(packings, key=lambda packed: data.values[packed].sum()))
+
+
 def exact(instance: Instance, budget: Budget) -> Answer:
+    known = core(instance, budget).solution if instance.size > CORE_SIZE else None
+    return _programme(instance, known or [], budget)
+
+
+def _programme(
+    instance: Instance, known: list[int], budget: Budget, width: int | None = None
+) -> Answer:
+    """Improve on the packing `known`. A `width` keeps only so many packings, and proves nothing."""
     data, limit = instance.data, float(instance.data.limit)
     order = _by_worth(instance)
     order = order[data.weights[order] <= limit]
@@ -30,8 +59,8 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     prefix = np.pad(np.cumsum([weights, values], axis=1), ((0, 0), (1, 0)))
     whole = not (values % 1).any()
 
-    best = _filled(instance, [])
-    best_value, bound = float(data.values[best].sum()), float(values.sum())
+    best = _filled(instance, known)
+    best_value = float(data.values[best].sum())
     pairs = np.zeros((1, 2))  # (weight, value), both rising
     packed = np.zeros((1, len(order) // 8 + 1), np.uint8)  # each pair's items, as bits
     for item in range(len(order)):
@@ -42,14 +71,15 @@ def exact(instance: Instance, budget: Budget) -> Answer:
             best, best_value = [*order[chosen].tolist(), *order[item + 1 : end].tolist()], value
         if whole:
             ceilings = np.floor(ceilings * (1 + 1e-15) + 1e-6)
-        bound = float(ceilings.max())
-        hopeful = ceilings > best_value
+        hopeful = np.flatnonzero(ceilings > best_value)
+        if width is not None and len(hopeful) > width:
+            hopeful = np.sort(hopeful[np.argpartition(-ceilings[hopeful], width)[:width]])
         pairs, packed = pairs[hopeful], packed[hopeful]
         if not len(pairs):
             break
         if budget.spent or 2 * (pairs.nbytes + packed.nbytes) > MAX_STATE_BYTES:
-            return Answer(_filled(instance, best), bound=bound)
-    return Answer(_filled(instance, best), proved=True)
+            return Answer(_filled(instance, best), bound=float(ceilings.max()))
+    return Answer(_filled(instance, best), proved=width is None)
 
 
 def _by_worth(instance: Instance) -> np.ndarray:

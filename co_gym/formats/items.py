@@ -1,0 +1,137 @@
+"""Knapsack items in a table: a name, a weight and a value a row, and a capacity somewhere."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import takewhile
+
+from ..errors import InputError
+from ..problem import Instance, Problem
+from .base import Format, Source
+from .table import SUFFIXES, Table, rows
+
+# The names of each column, the most telling first.
+WEIGHT = ("weight", "weights", "mass", "cost")
+VALUE = ("value", "values", "profit", "profits")
+NAME = ("name", "item name", "item", "items", "label", "product", "id")
+CAPACITY = ("capacity",)
+QUANTITY = ("quantity", "qty", "count", "copies")
+
+_UNIT = re.compile(r"\s*[(\[].*")
+_CAPACITY_LABEL = re.compile(r"capacity\s*(?:[(\[].*[)\]])?\s*(?:[:=]\s*(.*))?", re.IGNORECASE)
+
+
+def amount(source: Source, token: str, line: int, what: str, table: Table | None = None) -> float:
+    value = (table or source).number(token, line, what)
+    if value < 0:
+        raise source.error(f"{what} must be 0 or more, not {token[:40]}", line)
+    return value
+
+
+def given_capacity(problem: Problem, in_file: float | None) -> float | None:
+    """The option overrides the file."""
+    option = getattr(problem, "capacity", None)
+    return in_file if option is None else option
+
+
+def _columns(header: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The columns with the first of `names` that is there. A unit may follow, as in weight (kg)."""
+    for name in names:
+        if found := [column for column in header if _UNIT.sub("", column) == name]:
+            return found
+    return []
+
+
+def _column(table: Table, names: Iterable[str]) -> str | None:
+    found = _columns(table.header, names)
+    if len(set(found)) > 1:
+        message = f"the columns {found[0]!r} and {found[-1]!r} mean the same; keep one"
+        raise table.source.error(message, table.header_line)
+    return found[0] if found else None
+
+
+def _table(source: Source) -> Table:
+    def is_header(cells: Sequence[str]) -> bool:
+        return bool(_columns(cells, WEIGHT) and _columns(cells, VALUE))
+
+    return Table(source, is_header, "weight and value")
+
+
+def _capacity_row(table: Table, line: int, cells: Iterable[str]) -> str | None:
+    """The number in a row such as `capacity,50` or `Capacity: 50`. None for any other row."""
+    first, *rest = [cell for cell in cells if cell] or [""]
+    if not (match := _CAPACITY_LABEL.fullmatch(first)):
+        return None
+    given = [match[1], *rest] if match[1] else rest
+    if len(given) != 1:
+        raise table.source.error("a capacity row holds one number and nothing else", line)
+    return given[0]
+
+
+def _capacity(table: Table, stated: list[tuple[int, str]]) -> float | None:
+    values = [amount(table.source, cell, line, "the capacity", table) for line, cell in stated]
+    for (line, cell), value in zip(stated, values, strict=True):
+        if value != values[0]:
+            message = f"the capacity is {cell} here, but {stated[0][1]} on line {stated[0][0]}"
+            raise table.source.error(message, line)
+    return values[0] if values else None
+
+
+def _labels(source: Source, names: list[tuple[int, str]]) -> Sequence[Hashable]:
+    lines: dict[str, int] = {}
+    for line, name in names:
+        if not name:
+            raise source.error("the item has no name", line)
+        if name.lower().rstrip(":") in ("total", "totals", "grand total", "sum", "average"):
+            raise source.error(f"the row {name!r} looks like a sum, not an item; remove it", line)
+        if lines.setdefault(name, line) != line:
+            raise source.error(f"the item {name[:40]!r} is already on line {lines[name]}", line)
+    whole = all(re.fullmatch(r"0|[1-9][0-9]{0,14}", name) for name in lines)
+    return [int(name) if whole else name for name in lines]
+
+
+def _read(source: Source, problem: Problem) -> Instance:
+    table = _table(source)
+    used = [_column(table, names) for names in (WEIGHT, VALUE, CAPACITY, QUANTITY)]
+    weight, value, capacity, quantity = used
+    name = _column(table, NAME) or next(filter(None, table.header))
+    above = takewhile(lambda row: row[0] < table.header_line, rows(source, table.separator))
+    stated = [(line, cell) for line, cells in above if (cell := _capacity_row(table, line, cells))]
+    names: list[tuple[int, str]] = []
+    weights, values = [], []
+    for line, row in table:
+        if cell := _capacity_row(table, line, row.values()):
+            stated.append((line, cell))
+            continue
+        if capacity and row[capacity]:
+            stated.append((line, row[capacity]))
+            if sum(map(bool, row.values())) == 1:
+                continue
+        if quantity and table.number(row[quantity], line, f"the {quantity}") != 1:
+            raise source.error(f"the {quantity} must be 1; give each copy a row of its own", line)
+        if len(names) == problem.max_size:
+            raise source.error(f"there are more than {problem.max_size:,} items", line)
+        names.append((line, str(len(names) + 1) if name in used else row[name]))
+        weights.append(amount(source, row[weight or ""], line, "a weight", table))
+        values.append(amount(source, row[value or ""], line, "a value", table))
+    if not names:
+        raise source.error("there are no items under the header", table.header_line)
+    labels, limit = _labels(source, names), given_capacity(problem, _capacity(table, stated))
+    if limit is None:
+        raise source.error(
+            "the table gives no capacity; add a capacity column or row, or pass "
+            "--option capacity=NUMBER"
+        )
+    return problem.build(weights=weights, values=values, capacity=limit, labels=labels)
+
+
+def _recognises(source: Source) -> bool:
+    if not re.search("|".join(VALUE), source.text[:20_000], re.IGNORECASE):
+        return False
+    try:
+        _table(source)
+    except InputError:
+        return False
+    return True
+
+
+ITEM_TABLE = Format("CSV items", _recognises, _read, SUFFIXES)

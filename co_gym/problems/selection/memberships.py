@@ -1,0 +1,126 @@
+"""Which elements belong to which sets: drawn at random or taken from a user, and stored sparsely.
+
+A membership of set s and element e in instance b is the key `(b * sets + s) * elements + e`.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InputError
+
+MAX_MEMBERSHIPS = 50_000_000
+
+
+def random_keys(
+    rng: np.random.Generator, count: int, sets: int, elements: int, density: float
+) -> np.ndarray:
+    """As Dai et al. (2017): an element joins two sets and each other one with chance `density`,
+    and a set that this chance left empty gets one element."""
+    cells = count * sets * elements
+    if cells * density > MAX_MEMBERSHIPS:
+        raise InputError(
+            f"about {cells * density:,.0f} memberships exceed the limit of {MAX_MEMBERSHIPS:,}; "
+            "lower the size or the density"
+        )
+    by_chance = np.zeros(0, np.int64)
+    if density > 0:  # the gaps between hits, with ten deviations to spare, need no dense array
+        gaps = rng.geometric(density, int(cells * density + 10 * (cells * density) ** 0.5) + 100)
+        by_chance = np.cumsum(np.minimum(gaps, cells + 1)) - 1
+        by_chance = by_chance[by_chance < cells]
+    empty = np.flatnonzero(np.bincount(by_chance // elements, minlength=count * sets) == 0)
+    granted = empty * elements + rng.integers(elements, size=len(empty))
+    joined = np.arange(count)[:, None] * sets + rng.integers(sets, size=(2, count, elements))
+    return np.concatenate([by_chance, granted, (joined * elements + np.arange(elements)).ravel()])
+
+
+def listed_keys(sets: Any, elements: Any) -> tuple[np.ndarray, int, Sequence[Hashable]]:
+    """The keys, the number of sets and the elements, from collections of elements of any kind."""
+    try:
+        members = [_members(one) for one in sets]
+        used = set().union(*members)
+        universe = _in_order(used if elements is None else _members(elements))
+    except TypeError:
+        raise InputError("each set, and elements, must be a collection such as a list") from None
+    index = {element: position for position, element in enumerate(universe)}
+    for stranger in _in_order(used - index.keys()):
+        raise InputError(f"a set holds {stranger!r}, which is not among the elements")
+    keys = (row * len(index) + index[element] for row, one in enumerate(members) for element in one)
+    return np.fromiter(keys, np.int64), len(members), universe
+
+
+def matrix_keys(matrix: Any) -> tuple[np.ndarray, int, Sequence[Hashable]]:
+    """The same from a dense or SciPy sparse 0/1 matrix (elements, sets)."""
+    from scipy.sparse import coo_array
+
+    wrong = InputError("matrix must hold zeros and ones, a row an element and a column a set")
+    try:
+        entries = coo_array(matrix if hasattr(matrix, "tocoo") else np.asarray(matrix, np.float64))
+    except (TypeError, ValueError):
+        raise wrong from None
+    if entries.ndim != 2 or not np.isin(entries.data, (0, 1)).all():
+        raise wrong
+    keys = entries.col.astype(np.int64) * entries.shape[0] + entries.row
+    return keys[entries.data == 1], entries.shape[1], range(entries.shape[0])
+
+
+def sparse(keys: np.ndarray, costs: np.ndarray, elements: int) -> Arrays:
+    """The batch for `costs` (B, sets). Keys may repeat, and are sorted in place."""
+    keys.sort()
+    set_starts, set_elements, element_starts, element_sets = _both_ways(
+        keys[np.diff(keys, prepend=-1) > 0], len(costs), costs.shape[1], elements
+    )
+    return Arrays(
+        costs=costs,
+        elements=np.full(len(costs), elements),
+        set_starts=set_starts,
+        set_elements=set_elements,
+        element_starts=element_starts,
+        element_sets=element_sets,
+    )
+
+
+def _members(collection: Iterable[Hashable]) -> set[Hashable]:
+    if isinstance(collection, str):
+        raise TypeError
+    members = set(collection.tolist() if isinstance(collection, np.ndarray) else collection)
+    if any(isinstance(member, bool) for member in members):
+        raise InputError("sets list their elements; give a table of true and false as matrix")
+    return members
+
+
+def _in_order(elements: set[Any]) -> list[Hashable]:
+    """A set's own order changes from one process to the next, and seeded answers would too."""
+    try:
+        return sorted(elements)
+    except TypeError:
+        return sorted(elements, key=repr)
+
+
+@njit(cache=True)
+def _both_ways(
+    keys: np.ndarray, count: int, sets: int, elements: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    firsts = np.searchsorted(keys, np.arange(count + 1) * sets * elements)
+    set_starts = np.zeros((count, sets + 1), np.int64)
+    element_starts = np.zeros((count, elements + 1), np.int64)
+    set_elements = np.zeros((count, np.diff(firsts).max()), np.int32)
+    element_sets = np.zeros_like(set_elements)
+    for row in range(count):
+        for entry, key in enumerate(keys[firsts[row] : firsts[row + 1]]):
+            owner, element = divmod(key - row * sets * elements, elements)
+            set_elements[row, entry] = element
+            set_starts[row, owner + 1] += 1
+            element_starts[row, element + 1] += 1
+        set_starts[row] = np.cumsum(set_starts[row])
+        element_starts[row] = np.cumsum(element_starts[row])
+        free = element_starts[row].copy()
+        for owner in range(sets):
+            for entry in range(set_starts[row, owner], set_starts[row, owner + 1]):
+                element = set_elements[row, entry]
+                element_sets[row, free[element]] = owner
+                free[element] += 1
+    return set_starts, set_elements, element_starts, element_sets
