@@ -21,6 +21,10 @@ class Entry:
     solution_format: SolutionFormat | None = None
     """The field's own. Without one, a solution file is a JSON list."""
     view: View | None = None
+    reference: str | None = None
+    """A slow heuristic that references use where no exact solver applies, if it can run."""
+    relaxation: Callable[[Instance], Instance] | None = None
+    """An instance of another problem, whose optimum is the reference, as a bound."""
 
     @property
     def env_id(self) -> str:

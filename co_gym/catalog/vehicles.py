@@ -1,3 +1,104 @@
+from ..formats.cvrplib import CVRP_FILE, SDVRP_FILE
+from ..formats.sol import SOL
+from ..problems.routing.cvrp import CVRP
+from ..problems.routing.op import OP
+from ..problems.routing.pctsp import PCTSP, SPCTSP, clairvoyant
+from ..problems.routing.sdvrp import SDVRP
+from ..rendering.prize_tour import draw_orienteering, draw_prize_collecting
+from ..rendering.routes import draw_routes
+from ..solvers.base import Classical
+from ..solvers.routing import (
+    exact_prizes,
+    greedy_trips,
+    held_karp,
+    prize_search,
+    pyvrp_routes,
+    route_search,
+    split_deliveries,
+    subsets,
+)
+from ..solvers.routing.exact_routes import exact_routes
+from ..solvers.routing.pyvrp_routes import NeedsPyVRP
+from ..solvers.routing.replanning import replanning
+from ..solvers.routing.savings import savings
+from ..solvers.routing.split_deliveries import with_splits
 from .entry import Entry
 
-ENTRIES: list[Entry] = []
+_ONE_THREAD_SIZE = held_karp.ONE_THREAD_SIZE - 1  # that one counts the depot
+_EXACT_PRIZES = Classical(
+    exact_prizes.exact_prizes,
+    max_size=exact_prizes.MAX_SIZE,
+    quick_size=18,
+    threaded_size=_ONE_THREAD_SIZE,
+)
+_PRIZE_SEARCH = Classical(
+    prize_search.iterated_search, max_size=prize_search.MAX_SIZE, threaded_size=1000
+)
+
+ENTRIES = [
+    Entry(
+        CVRP,
+        exact=Classical(
+            exact_routes, max_size=subsets.MAX_SIZE, quick_size=16, threaded_size=subsets.MAX_SIZE
+        ),
+        heuristics={
+            "savings-search": Classical(route_search.savings_search, threaded_size=1000),
+            "savings": Classical(savings),
+            "nearest-neighbour": Classical(greedy_trips.nearest_neighbour),
+            "pyvrp": NeedsPyVRP(pyvrp_routes.pyvrp_routes, max_size=pyvrp_routes.MAX_SIZE),
+        },
+        reference="pyvrp",
+        polish=route_search.polish,
+        formats=[CVRP_FILE],
+        solution_format=SOL,
+        view=draw_routes,
+    ),
+    Entry(
+        SDVRP,
+        heuristics={
+            "savings-search": Classical(
+                with_splits(route_search.savings_search), threaded_size=1000
+            ),
+            "savings": Classical(savings),
+            "nearest-neighbour": Classical(greedy_trips.nearest_neighbour),
+            "pyvrp": NeedsPyVRP(
+                with_splits(pyvrp_routes.pyvrp_routes), max_size=pyvrp_routes.MAX_SIZE
+            ),
+        },
+        reference="pyvrp",
+        polish=split_deliveries.polish,
+        formats=[SDVRP_FILE],
+        solution_format=SOL,
+        view=draw_routes,
+    ),
+    Entry(
+        OP,
+        exact=_EXACT_PRIZES,
+        heuristics={
+            "iterated-search": _PRIZE_SEARCH,
+            "tsiligirides": Classical(greedy_trips.tsiligirides),
+        },
+        polish=prize_search.polish,
+        view=draw_orienteering,
+    ),
+    Entry(
+        PCTSP,
+        exact=_EXACT_PRIZES,
+        heuristics={
+            "iterated-search": _PRIZE_SEARCH,
+            "nearest-neighbour": Classical(greedy_trips.nearest_until_quota),
+        },
+        polish=prize_search.polish,
+        view=draw_prize_collecting,
+    ),
+    # It has no polish: a search over finished tours would use prizes that no player could know.
+    Entry(
+        SPCTSP,
+        heuristics={
+            "replanning": Classical(replanning, max_size=prize_search.MAX_SIZE, threaded_size=1000),
+            "nearest-neighbour": Classical(greedy_trips.nearest_until_quota),
+        },
+        relaxation=clairvoyant,
+        view=draw_prize_collecting,
+    ),
+]

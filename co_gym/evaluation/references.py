@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..catalog import entry_of
 from ..problem import Instance
-from ..solvers.base import Request
+from ..solvers.base import Classical, Request
 from ..solving import Result, checked, results
 from . import cache
 
@@ -37,20 +37,37 @@ class Reference:
 
 def references(instances: Sequence[Instance], seconds: float, quick: bool) -> Iterator[Reference]:
     """For instances of one problem and size: the exact solver within its limit, or with `quick`
-    only where it is quick, and otherwise the best heuristic."""
+    only where it is quick, and otherwise the best heuristic that there is time for."""
     entry, request = entry_of(instances[0].problem.name), Request(seconds)
-    exact = entry.exact
-    if exact is None or exact.refuse(instances[0], request) or (
-        quick and instances[0].size > exact.quick_size
-    ):  # fmt: skip
-        name = "heuristic" if entry.heuristics else "random"
-        yield from map(Reference.of, results(name, entry.solvers[name], instances, request))
-        return
+    if exact := _exact_solver(instances[0], request, quick):
+        return map(Reference.of, _remembered(exact, instances, seconds))
+    if entry.relaxation is not None:
+        relaxed = list(map(entry.relaxation, instances))
+        if exact := _exact_solver(relaxed[0], request, quick):
+            return (Reference(one.bound, "bound") for one in _remembered(exact, relaxed, seconds))
+    if entry.reference is not None and not quick:
+        thorough = entry.heuristics[entry.reference]
+        if not thorough.refuse(instances[0], request):
+            return map(Reference.of, _remembered(thorough, instances, seconds))
+    name = "heuristic" if entry.heuristics else "random"
+    return map(Reference.of, results(name, entry.solvers[name], instances, request))
+
+
+def _exact_solver(instance: Instance, request: Request, quick: bool) -> Classical | None:
+    exact = entry_of(instance.problem.name).exact
+    if exact is None or exact.refuse(instance, request):
+        return None
+    return None if quick and instance.size > exact.quick_size else exact
+
+
+def _remembered(
+    solver: Classical, instances: Sequence[Instance], seconds: float
+) -> Iterator[Result]:
     known = [cache.recall(instance, seconds) for instance in instances]
     missing = [one for one, answer in zip(instances, known, strict=True) if answer is None]
-    fresh = exact.answers(missing, request)
+    fresh = solver.answers(missing, Request(seconds))
     for instance, answer in zip(instances, known, strict=True):
         if answer is None:
             answer = next(fresh)
             cache.remember(instance, answer, seconds)
-        yield Reference.of(checked(instance, "exact", answer, 0.0))
+        yield checked(instance, "reference", answer, 0.0)

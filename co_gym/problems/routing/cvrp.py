@@ -1,0 +1,170 @@
+"""Capacitated vehicle routing: serve every customer once, on round trips of limited load."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, permutations, product
+from typing import Any, Literal
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InputError, InvalidSolution, whole_number
+from ...problem import Instance, Solution
+from ..inputs import numbers
+from .depot import (
+    DepotProblem,
+    Sampler,
+    allowance,
+    checked_trip,
+    customer_values,
+    leaving_depot,
+    prepare_places,
+    with_depot,
+)
+from .tsp import leg
+
+LARGEST_DEMAND = 9
+CAPACITIES = {1: 10, 10: 20, 20: 30, 50: 40, 100: 50, 200: 80, 500: 100, 1000: 250}
+"""By size, and interpolated in between. From 10 to 100 they are those of Kool et al. (2019)."""
+
+Routes = list[list[int]]
+
+
+@dataclass(frozen=True)
+class CVRP(DepotProblem):
+    """An action drives to a customer whose demand fits, or to the depot to reload. The step to the
+    last customer includes the way home. The number of routes is free.
+
+    Data: `demands` (n + 1,), `capacity`, and `limit`, the capacity with its rounding allowance.
+    A solution is a list of routes, each a list of customers.
+    """
+
+    name = "cvrp"
+    maximize = False
+    objective_name = "length"
+
+    capacity: int | None = None
+    """Of generated instances. By default it grows with the size."""
+    rounding: Literal["file", "none"] = "file"
+    """With `none`, a file's points get exact distances, whatever rounding its header names."""
+
+    def __post_init__(self) -> None:
+        if self.capacity is not None:
+            whole_number("capacity", self.capacity, LARGEST_DEMAND, 10**15)
+
+    def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:
+        count, size = len(points), points.shape[1] - 1
+        usual = round(float(np.interp(size, list(CAPACITIES), list(CAPACITIES.values()))))
+        capacity = np.full(count, float(self.capacity or usual))
+        demands = with_depot(integers(1, LARGEST_DEMAND + 1, (count, size)))
+        return Arrays(demands=demands, capacity=capacity, limit=capacity.copy())
+
+    def build(self, demands: Any, capacity: float, **places: Any) -> Instance:
+        instance = self.build_places(**places)
+        data = instance.data
+        data.demands = customer_values("demands", demands, instance)
+        data.capacity = numbers("capacity", capacity, ())
+        if data.capacity <= 0:
+            raise InputError(f"capacity must be above 0, not {data.capacity:g}")
+        data.limit = np.asarray(data.capacity * (1 + allowance(data.demands)))
+        for customer in np.flatnonzero(data.demands > data.capacity):
+            raise InputError(
+                f"customer {self.to_labels(instance, customer)!r} has a demand of "
+                f"{data.demands[customer]:.15g}, above the capacity of {data.capacity:.15g}"
+            )
+        return instance
+
+    def prepare(self, batch: Arrays) -> None:
+        prepare_places(batch, 1)[:, :, 0] = batch.demands[:, 1:] / batch.capacity[:, None]
+        batch.heaviest = batch.demands.max(axis=1)
+        # Even with split deliveries each route finishes a customer, so there are at most 3n legs.
+        batch.worst = -1 - 3 * batch.size * batch.longest
+
+    def start(self, batch: Arrays) -> Arrays:
+        state = leaving_depot(batch)
+        state.context[:, 0] = 1  # the share of the capacity left; then that of customers served
+        state.room = batch.limit.copy()
+        state.served = np.zeros(len(batch), np.int64)
+        return state
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        _step(
+            batch.geometry, batch.metric, batch.size, batch.demands, batch.limit, batch.heaviest,
+            state.instance, state.mask, state.context, state.focus, state.waiting, state.room,
+            state.served, state.reward, state.done, actions,
+        )  # fmt: skip
+
+    def check(self, instance: Instance, solution: Solution) -> float:
+        routes, length = checked_routes(instance, solution)
+        data, visits = instance.data, np.zeros(instance.size + 1, np.int64)
+        for number, route in enumerate(routes, 1):
+            visits[route] += 1
+            if (load := data.demands[route].sum()) > data.limit:
+                raise InvalidSolution(
+                    f"route {number} carries {load:.15g}; the capacity is {data.capacity:.15g}"
+                )
+        if visits.max() > 1:
+            raise InvalidSolution("the solution repeats customers")
+        if visits.sum() < instance.size:
+            raise InvalidSolution(f"the routes serve {visits.sum()} of {instance.size} customers")
+        return length
+
+    def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
+        return routes_of(actions)
+
+    def actions(self, instance: Instance, solution: Solution) -> list[int]:
+        return [stop for route in solution if len(route) for stop in (0, *route)][1:]
+
+    def candidates(self, instance: Instance) -> Iterable[Solution]:
+        for order in permutations(range(1, instance.size + 1)):
+            for pieces in product(*([[stop], [stop, 0]] for stop in order[:-1]), [order[-1:]]):
+                yield routes_of([stop for piece in pieces for stop in piece])
+
+
+def routes_of(stops: Iterable[int]) -> Routes:
+    """Cut a sequence of stops at the depot."""
+    return [list(run) for away, run in groupby(stops, bool) if away]
+
+
+def checked_routes(instance: Instance, solution: Solution) -> tuple[list[np.ndarray], float]:
+    """Each route's customers, and the length of all."""
+    lists = list | tuple | np.ndarray
+    if not isinstance(solution, lists) or not all(isinstance(one, lists) for one in solution):
+        raise InvalidSolution("a solution is a list of routes, each a list of customers")
+    trips = [checked_trip(instance, route) for route in solution]
+    return [customers for customers, _ in trips], float(sum(length for _, length in trips))
+
+
+@njit(cache=True, error_model="numpy")
+def _step(
+    geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, demands: np.ndarray,
+    limit: np.ndarray, heaviest: np.ndarray, instance: np.ndarray, mask: np.ndarray,
+    context: np.ndarray, focus: np.ndarray, waiting: np.ndarray, room: np.ndarray,
+    served: np.ndarray, reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+) -> None:  # fmt: skip
+    width = mask.shape[1]
+    for row in range(len(actions)):
+        if done[row]:
+            continue
+        own, stop = np.uint64(instance[row]), np.uint64(actions[row])  # spares checks of the sign
+        reward[row] = -leg(metric[own], geometry, own, focus[row, 1], actions[row])
+        focus[row, 1] = stop
+        if stop == 0:
+            free = limit[own]
+            for place in range(width):
+                mask[row, place] = waiting[row, place]
+        else:
+            free = room[row] - demands[own, stop]
+            waiting[row, stop] = mask[row, stop] = False
+            mask[row, 0] = True
+            served[row] += 1
+            if free < heaviest[own]:
+                for place in range(width):
+                    mask[row, place] &= demands[own, place] <= free
+        room[row] = free
+        context[row, 0] = free / limit[own]
+        context[row, 1] = served[row] / size[own]
+        if served[row] == size[own]:
+            reward[row] -= leg(metric[own], geometry, own, actions[row], 0)
+            done[row] = True

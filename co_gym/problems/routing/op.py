@@ -1,0 +1,140 @@
+"""The orienteering problem: collect the most prize on one round trip of limited length."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InputError, InvalidSolution
+from ...problem import Instance, Solution
+from ..inputs import numbers, scaled
+from .depot import (
+    ROUNDING_ALLOWANCE,
+    Sampler,
+    allowance,
+    checked_trip,
+    customer_values,
+    leaving_depot,
+    prepare_places,
+    ways_home,
+    with_depot,
+)
+from .distances import EUCLIDEAN, MATRIX, ROUNDED, between
+from .prize_tour import PrizeTourProblem, half_tour_length
+from .tsp import leg
+
+
+@dataclass(frozen=True)
+class OP(PrizeTourProblem):
+    """A customer is legal if the way there and straight home fits. The depot always is.
+
+    Data: `prizes` (n + 1,), and `limit`, the longest length with its rounding allowance.
+    """
+
+    name = "op"
+    maximize = True
+    objective_name = "prize"
+
+    prize: Literal["distance", "uniform", "constant"] = "distance"
+    """`distance` pays more the farther a customer is from the depot."""
+    max_length: float | None = None
+    """Of generated instances. By default about half of a tour through every customer."""
+
+    def __post_init__(self) -> None:
+        if self.max_length is not None:
+            numbers("max_length", self.max_length, (), low=0)
+
+    def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:
+        count, size = len(points), points.shape[1] - 1
+        if self.prize == "constant":
+            prizes = np.ones((count, size))
+        elif self.prize == "uniform":
+            prizes = (1 + integers(0, 100, (count, size))) / 100
+        else:
+            x, y = (points[:, 1:, axis] - points[:, :1, axis] for axis in range(2))
+            away = np.sqrt(x * x + y * y)
+            prizes = (1 + np.floor(away / away.max(axis=1, keepdims=True) * 99)) / 100
+        length = half_tour_length(size) if self.max_length is None else self.max_length
+        limit = np.full(count, length * (1 + ROUNDING_ALLOWANCE))
+        return Arrays(prizes=with_depot(prizes), limit=limit)
+
+    def build(self, prizes: Any, max_length: float, **places: Any) -> Instance:
+        instance = self.build_places(**places)
+        data = instance.data
+        data.prizes = customer_values("prizes", prizes, instance)
+        share = allowance(data.geometry) if data.metric == MATRIX else ROUNDING_ALLOWANCE
+        data.limit = np.asarray(numbers("max_length", max_length, (), low=0) * (1 + share))
+        # The mask looks only at the direct way home, and would hide tours that come back quicker.
+        if data.metric == ROUNDED:
+            raise InputError("op needs the triangle inequality, which the metric 'rounded' breaks")
+        if data.metric == MATRIX:
+            home = data.geometry[0]
+            for customer in np.flatnonzero((data.geometry + home).min(axis=1) * (1 + share) < home):
+                raise InputError(
+                    f"from {self.to_labels(instance, customer)!r} a detour reaches the depot "
+                    "sooner than the direct way; op needs shortest-path costs"
+                )
+        return instance
+
+    def prepare(self, batch: Arrays) -> None:
+        prepare_places(batch, 1)[:, :, 0] = scaled(batch.prizes[:, 1:])
+        batch.home, batch.side = ways_home(batch)
+        batch.worst = np.full(len(batch), -1.0)
+
+    def start(self, batch: Arrays) -> Arrays:
+        state = leaving_depot(batch)
+        state.mask = batch.present & (2 * batch.home <= batch.limit[:, None])
+        state.context[:, 0] = batch.limit > 0
+        state.context[:, 1] = batch.limit / (batch.limit + batch.side)
+        state.length = np.zeros(len(batch))
+        return state
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        _step(
+            batch.geometry, batch.metric, batch.prizes, batch.limit, batch.home, batch.side,
+            state.instance, state.mask, state.context, state.focus, state.waiting, state.length,
+            state.reward, state.done, actions,
+        )  # fmt: skip
+
+    def check(self, instance: Instance, solution: Solution) -> float:
+        (customers, length), limit = checked_trip(instance, solution), float(instance.data.limit)
+        if length > limit:
+            raise InvalidSolution(f"the tour is {length:.11g} long; the limit is {limit:.11g}")
+        return float(instance.data.prizes[customers].sum())
+
+
+@njit(cache=True, error_model="numpy")
+def _step(
+    geometry: np.ndarray, metric: np.ndarray, prizes: np.ndarray, limit: np.ndarray,
+    home: np.ndarray, side: np.ndarray, instance: np.ndarray, mask: np.ndarray,
+    context: np.ndarray, focus: np.ndarray, waiting: np.ndarray, length: np.ndarray,
+    reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(actions)):
+        if done[row]:
+            continue
+        own, stop = instance[row], actions[row]
+        length[row] += leg(metric[own], geometry, own, focus[row, 1], stop)
+        focus[row, 1] = stop
+        waiting[row, stop] = False
+        reward[row] = prizes[own, stop]
+        left = max(limit[own] - length[row], 0.0)
+        context[row, 0] = left / max(limit[own], 1e-300)
+        context[row, 1] = left / (left + side[own])
+        if stop == 0:
+            done[row] = True
+            continue
+        if metric[own] == EUCLIDEAN:  # with no choice of metric inside it, the loop vectorises
+            x, y = geometry[own, stop, 0], geometry[own, stop, 1]
+            for place in range(mask.shape[1]):
+                way = between(
+                    EUCLIDEAN, x, y, geometry[own, place, 0], geometry[own, place, 1], False
+                )
+                mask[row, place] = waiting[row, place] & (way + home[own, place] <= left)
+        else:
+            for place in range(mask.shape[1]):
+                way = leg(metric[own], geometry, own, stop, place)
+                mask[row, place] = waiting[row, place] & (way + home[own, place] <= left)
+        mask[row, 0] = True

@@ -1,0 +1,73 @@
+"""The exact solver of CVRP: the cheapest way to divide the customers into round trips."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from ...problem import Instance
+from ...problems.routing.distances import distance_matrix
+from ..base import Answer, Budget
+from .savings import savings
+from .subsets import shortest_trip, subset_sums, trip_lengths
+
+SUBSETS_BETWEEN_CLOCK_READS = 4096
+
+
+def exact_routes(instance: Instance, budget: Budget) -> Answer:
+    data = instance.data
+    costs, limit = distance_matrix(int(data.metric), data.geometry), float(data.limit)
+    # With the heavy customers first, more subsets are ruled out by their load.
+    customers = 1 + np.argsort(-data.demands[1:], kind="stable")
+    lengths = trip_lengths(costs, customers, budget)
+    if lengths is None:
+        return _unproved(instance, costs, budget)
+    loads = subset_sums(data.demands[customers])
+    lengths[loads > limit] = np.inf
+
+    least, first_route = np.full(len(loads), np.inf), np.zeros(len(loads), np.int64)
+    least[0] = 0
+    for start in range(1, len(loads), SUBSETS_BETWEEN_CLOCK_READS):
+        if start > 1 and budget.spent:
+            return _unproved(instance, costs, budget)
+        stop = min(start + SUBSETS_BETWEEN_CLOCK_READS, len(loads))
+        _divide(lengths, loads, limit, least, first_route, start, stop)
+
+    routes, left = [], len(loads) - 1
+    while left:
+        routes.append(shortest_trip(costs, customers, int(first_route[left])))
+        left ^= int(first_route[left])
+    return Answer(routes, proved=True)
+
+
+def _unproved(instance: Instance, costs: np.ndarray, budget: Budget) -> Answer:
+    """Each customer is reached once, and the depot at least once for each full load."""
+    arrivals = (costs + np.diag(np.full(len(costs), np.inf))).min(axis=0)
+    loads = max(1, math.ceil(instance.data.demands.sum() / instance.data.limit - 1e-9))
+    bound = float(arrivals[1:].sum() + loads * arrivals[0])
+    return Answer(savings(instance, budget).solution, bound=bound)
+
+
+@njit(cache=True, nogil=True)
+def _divide(
+    lengths: np.ndarray, loads: np.ndarray, limit: float, least: np.ndarray,
+    first_route: np.ndarray, start: int, stop: int,
+) -> None:  # fmt: skip
+    """Fill in each subset's least total length, and the route that serves its first customer."""
+    for subset in range(start, stop):
+        first = 0
+        while not subset >> first & 1:
+            first += 1
+        # Each route taken out so far held an earlier customer, so there were `first` at most.
+        if loads[-1] - loads[subset] > (first + 1e-9) * limit:
+            continue
+        others = rest = subset ^ 1 << first
+        best, chosen = np.inf, 0
+        while True:
+            length = lengths[np.uint64(subset ^ rest)] + least[np.uint64(rest)]
+            if length < best:
+                best, chosen = length, subset ^ rest
+            if rest == 0:
+                break
+            rest = (rest - 1) & others
+        least[subset], first_route[subset] = best, chosen
