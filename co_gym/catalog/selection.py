@@ -12,7 +12,7 @@ from .entry import Entry
 ENTRIES = [
     Entry(
         SetCover,
-        exact=Classical(set_cover.exact, max_size=set_cover.MAX_SIZE, quick_size=40),
+        exact=Classical(set_cover.exact, max_size=set_cover.MAX_SIZE, quick_size=30),
         heuristics={
             "weighting-search": Classical(set_cover.weighting_search),
             "greedy": Classical(set_cover.greedy),
