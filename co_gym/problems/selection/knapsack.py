@@ -136,17 +136,19 @@ def _step(
     actions: np.ndarray,
 ) -> None:  # fmt: skip
     stop = mask.shape[1] - 1
+    # Fetching the items in a loop of their own lets the cache misses overlap.
     for row in range(len(actions)):
-        if done[row]:
-            continue
-        if actions[row] == stop:
+        if not done[row] and actions[row] != stop:
+            own, item = np.uint64(instance[row]), np.uint64(actions[row])  # no test for negatives
+            reward[row] = values[own, item]
+            load[row] += weights[own, item]
+    for row in range(len(actions)):
+        if done[row] or actions[row] == stop:
             done[row] = True
             continue
-        own, item = np.uint64(instance[row]), np.uint64(actions[row])  # no test for negatives
+        own, item = np.uint64(instance[row]), np.uint64(actions[row])
         mask[row, item] = False
         focus[row, 0] = item
-        reward[row] = values[own, item]
-        load[row] += weights[own, item]
         room, fits = max(limit[own] - load[row], 0.0), fitting[row] - 1
         context[row, 0] = room / max(limit[own], 1e-300)
         context[row, 1] = room / (room + heaviest[own])

@@ -69,18 +69,28 @@ def matrix_keys(matrix: Any) -> tuple[np.ndarray, int, Sequence[Hashable]]:
 
 def sparse(keys: np.ndarray, costs: np.ndarray, elements: int) -> Arrays:
     """The batch for `costs` (B, sets). Keys may repeat, and are sorted in place."""
+    count, sets = costs.shape
     keys.sort()
-    set_starts, set_elements, element_starts, element_sets = _both_ways(
-        keys[np.diff(keys, prepend=-1) > 0], len(costs), costs.shape[1], elements
-    )
+    owners, members = np.divmod(keys[np.diff(keys, prepend=-1) > 0], elements)
+    set_starts = _starts(owners, count, sets)
+    element_starts = _starts(owners // sets * elements + members, count, elements)
+    set_elements, element_sets = np.zeros((2, count, set_starts[:, -1].max()), np.int32)
+    _fill(members, set_starts, set_elements, element_starts.copy(), element_sets)
     return Arrays(
         costs=costs,
-        elements=np.full(len(costs), elements),
+        elements=np.full(count, elements),
         set_starts=set_starts,
         set_elements=set_elements,
         element_starts=element_starts,
         element_sets=element_sets,
     )
+
+
+def _starts(rows: np.ndarray, count: int, width: int) -> np.ndarray:
+    """CSR offsets (count, width + 1), from each entry's row among all `count * width`."""
+    starts = np.zeros((count, width + 1), np.int64)
+    starts[:, 1:] = np.bincount(rows, minlength=count * width).reshape(count, width).cumsum(axis=1)
+    return starts
 
 
 def _members(collection: Iterable[Hashable]) -> set[Hashable]:
@@ -101,26 +111,16 @@ def _in_order(elements: set[Any]) -> list[Hashable]:
 
 
 @njit(cache=True)
-def _both_ways(
-    keys: np.ndarray, count: int, sets: int, elements: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    firsts = np.searchsorted(keys, np.arange(count + 1) * sets * elements)
-    set_starts = np.zeros((count, sets + 1), np.int64)
-    element_starts = np.zeros((count, elements + 1), np.int64)
-    set_elements = np.zeros((count, np.diff(firsts).max()), np.int32)
-    element_sets = np.zeros_like(set_elements)
-    for row in range(count):
-        for entry, key in enumerate(keys[firsts[row] : firsts[row + 1]]):
-            owner, element = divmod(key - row * sets * elements, elements)
-            set_elements[row, entry] = element
-            set_starts[row, owner + 1] += 1
-            element_starts[row, element + 1] += 1
-        set_starts[row] = np.cumsum(set_starts[row])
-        element_starts[row] = np.cumsum(element_starts[row])
-        free = element_starts[row].copy()
-        for owner in range(sets):
+def _fill(
+    members: np.ndarray, set_starts: np.ndarray, set_elements: np.ndarray, free: np.ndarray,
+    element_sets: np.ndarray,
+) -> None:  # fmt: skip
+    """`members` runs through every set of every instance; `free` is each element's next entry."""
+    taken = 0
+    for row in range(len(set_starts)):
+        for owner in range(set_starts.shape[1] - 1):
             for entry in range(set_starts[row, owner], set_starts[row, owner + 1]):
-                element = set_elements[row, entry]
-                element_sets[row, free[element]] = owner
-                free[element] += 1
-    return set_starts, set_elements, element_starts, element_sets
+                set_elements[row, entry] = element = members[taken]
+                element_sets[row, free[row, element]] = owner
+                free[row, element] += 1
+                taken += 1

@@ -12,7 +12,7 @@ from ..milp import Model
 
 MAX_SIZE = 20_000
 STEPS_A_SET, MOST_STEPS = 100, 1_000_000
-ROUND_STEPS, ROUND_WORK, MOST_ROUNDS = 50_000, 50_000_000, 40
+ROUND_STEPS, ROUND_WORK, MOST_ROUNDS = 50_000, 50_000_000, 20
 """The clock is read between rounds. Work counts the memberships visited, which bounds a round on
 dense instances."""
 SETS_COMPARED = 100
@@ -30,7 +30,7 @@ def weighting_search(instance: Instance, budget: Budget) -> Answer:
     """Swap sets while staying cheaper than the best cover. Elements gain weight while they are
     uncovered, which pushes the search out of local optima."""
     links, costs, rng = _links(instance), instance.data.costs, stream(budget.seed, "solving")
-    best = _minimal(instance, np.isin(np.arange(instance.size), _greedy(links, costs)))
+    best = _minimal(instance, _greedy(links, costs))
     weights = np.ones(instance.data.elements, np.int64)
     steps = min(STEPS_A_SET * instance.size, MOST_STEPS)
     for _ in range(MOST_ROUNDS):
@@ -54,7 +54,11 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     model.add_rows(csr_array(rows, shape=(int(data.elements), size)), lower=1)
     model.make_integer()
     outcome = model.solve(budget, known)
-    chosen = known if outcome.values is None else _minimal(instance, outcome.values > 0.5)
+    chosen = (
+        known
+        if outcome.values is None
+        else _minimal(instance, np.flatnonzero(outcome.values > 0.5))
+    )
     # Each element must pay at least the lowest cost per element among its sets.
     shares = data.costs / np.maximum(np.diff(data.set_starts), 1)
     bound = np.minimum.reduceat(shares[holders], data.element_starts[:-1]).sum()
@@ -69,18 +73,19 @@ def _links(instance: Instance) -> Links:
     return data.set_starts, data.set_elements, data.element_starts, data.element_sets
 
 
-def _minimal(instance: Instance, chosen: np.ndarray) -> np.ndarray:
-    """A cover (n,) without its needless sets, so that it can be played in any order."""
+def _minimal(instance: Instance, cover: np.ndarray | list[int]) -> np.ndarray:
+    """A cover as a mask (n,), without its needless sets, so that it can be played in any order."""
+    chosen = np.isin(np.arange(instance.size), cover)
     return _prune(_links(instance), chosen, np.argsort(-instance.data.costs, kind="stable"))
 
 
 @njit(cache=True)
 def _prune(links: Links, chosen: np.ndarray, order: np.ndarray) -> np.ndarray:
     set_starts, set_elements, element_starts, _ = links
-    chosen, covers = chosen.copy(), np.zeros(len(element_starts) - 1, np.int64)
-    for one in np.flatnonzero(chosen):
+    covers = np.zeros(len(element_starts) - 1, np.int64)
+    for one in order:
         for element in set_elements[set_starts[one] : set_starts[one + 1]]:
-            covers[element] += 1
+            covers[element] += chosen[one]
     for one in order:
         members, needed = set_elements[set_starts[one] : set_starts[one + 1]], False
         for element in members:
@@ -95,8 +100,8 @@ def _prune(links: Links, chosen: np.ndarray, order: np.ndarray) -> np.ndarray:
 @njit(cache=True)
 def _greedy(links: Links, costs: np.ndarray) -> list[int]:
     set_starts, set_elements, element_starts, element_sets = links
-    gains, covered = np.diff(set_starts), np.zeros(len(element_starts) - 1, np.bool_)
-    heap = [(costs[one] / gains[one], one) for one in np.flatnonzero(gains)]
+    gains, covered = set_starts[1:] - set_starts[:-1], np.zeros(len(element_starts) - 1, np.bool_)
+    heap = [(costs[one] / gains[one], one) for one in range(len(costs)) if gains[one]]
     heapq.heapify(heap)
     picked = []
     while heap:
@@ -106,7 +111,7 @@ def _greedy(links: Links, costs: np.ndarray) -> list[int]:
         if costs[one] / gains[one] > price:  # stale: prices only rise
             heapq.heappush(heap, (costs[one] / gains[one], one))
             continue
-        picked.append(int(one))
+        picked.append(one)
         for element in set_elements[set_starts[one] : set_starts[one + 1]]:
             if not covered[element]:
                 covered[element] = True
@@ -119,8 +124,9 @@ def _greedy(links: Links, costs: np.ndarray) -> list[int]:
 def _search(
     links: Links, costs: np.ndarray, start: np.ndarray, weights: np.ndarray, draws: np.ndarray
 ) -> tuple[np.ndarray, int]:
-    """One step for each of `draws`, from the cover `start`. Returns the best cover and the steps
-    taken. A set's score is the weight that adding it would cover, or removing it uncover."""
+    """One step for each of `draws`, from the cover `start` (n,). Returns the best cover's sets and
+    the steps taken. A set's score is the weight that adding it would cover, or that removing it
+    would uncover."""
     set_starts, set_elements, element_starts, element_sets = links
     size, count = len(costs), len(weights)
     worth = 1 / np.maximum(costs, 1e-100)
@@ -166,17 +172,16 @@ def _search(
 
     for element in range(count):
         credit(element, weights[element])
-    for one in np.flatnonzero(start):
-        bare_count, _ = toggle(int(one), 1, bare_count)
-        chosen[chosen_count], chosen_count, cost = one, chosen_count + 1, cost + costs[one]
-    best, target, added = start.copy(), cost * (1 - 1e-9), -1
+    for one in range(size):
+        if start[one]:
+            bare_count, _ = toggle(one, 1, bare_count)
+            chosen[chosen_count], chosen_count, cost = one, chosen_count + 1, cost + costs[one]
+    best, target, added = chosen[:chosen_count].copy(), cost * (1 - 1e-9), -1
 
     for step, draw in enumerate(draws):
         while chosen_count and (cost >= target or bare_count == 0):
             if bare_count == 0 and cost < target:
-                best[:] = False
-                best[chosen[:chosen_count]] = True
-                target = cost * (1 - 1e-9)
+                best, target = chosen[:chosen_count].copy(), cost * (1 - 1e-9)
             worst, place = -1, cursor % chosen_count
             for _ in range(min(chosen_count, SETS_COMPARED)):
                 cursor = cursor + 1 if cursor + 1 < chosen_count else 0
