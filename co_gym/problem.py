@@ -58,6 +58,7 @@ class Problem(ABC):
 
     name: ClassVar[str]
     maximize: ClassVar[bool]
+    """Read it from `instance.problem`, since an integer program brings its own sense."""
     objective_name: ClassVar[str] = "objective"
     default_size: ClassVar[int] = 20
     max_size: ClassVar[int] = 100_000
@@ -151,6 +152,14 @@ class Problem(ABC):
     @abstractmethod
     def check(self, instance: Instance, solution: Solution) -> float:
         """The objective, found without the transition or the mask. Raises InvalidSolution."""
+
+    def ideal(self, instance: Instance) -> float | None:
+        """An objective that plainly cannot be beaten, so whoever reaches it has a proof."""
+        return None
+
+    def remark(self, instance: Instance, objective: float) -> str:
+        """What a reader should know about an objective, as a phrase; usually nothing."""
+        return ""
 
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
         """What an episode's actions built. By default, the nodes picked, in order."""

@@ -37,6 +37,12 @@ class Result:
     def feasible(self) -> bool:
         return self.objective is not None
 
+    @property
+    def remark(self) -> str:
+        """What the problem has to say about the objective, such as that a formula is satisfied."""
+        instance = self.instance
+        return "" if self.objective is None else instance.problem.remark(instance, self.objective)
+
     def save(self, path: PathLike) -> None:
         """Write the solution in its field's format, such as `.tour`."""
         if self.objective is None:
@@ -126,13 +132,14 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
         played = answer.actions or []
         return Result(instance, name, failure, None, answer.bound, None, played, seconds)
     objective = _plain(problem.check(instance, answer.solution))
-    bound = objective if answer.proved else answer.bound
+    proved = answer.proved or objective == problem.ideal(instance)
+    bound = objective if proved else answer.bound
     if bound is not None:  # a solver's tolerance can put its bound a hair past its own answer
         bound = _plain(max(bound, objective) if problem.maximize else min(bound, objective))
     return Result(
         instance,
         name,
-        "optimal" if answer.proved else "feasible",
+        "optimal" if proved else "feasible",
         objective,
         bound,
         problem.to_labels(instance, answer.solution),

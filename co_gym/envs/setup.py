@@ -56,6 +56,7 @@ class Setup:
             self.widest_data = self.problem.draw(np.random.default_rng(0), 1, self.high)
         else:
             self.fixed = self._adopted(instance, size)
+            self.problem = self.fixed.problem  # which has the instance's own sense
             widest = Rollouts.of([self.fixed])
             rows = widest.batch.present.shape[1]
             if count * rows > MAX_NODES_AT_ONCE:
