@@ -25,7 +25,7 @@ class ProblemError(AssertionError):
 
 
 def check_problem(
-    problem: str | type[Problem], sizes: Sequence[int] = (1, 2, 3, 4, 5), **options: Any
+    problem: str | type[Problem], sizes: Sequence[int] = (1, 2, 3, 4), **options: Any
 ) -> None:
     """Raise AssertionError, naming the fault, unless a problem meets the contract.
 
@@ -161,8 +161,8 @@ def _check_padded_play(instances: list[Instance]) -> None:
     _check_state(padded, instances[-1], 0)
     for row, (instance, history) in enumerate(zip(instances, histories, strict=True)):
         _check_episode(padded, row, instance, history)
-        again = problem.actions(instance, problem.solution(instance, history))
-        _check_episode(replay(instance, again), 0, instance, again)
+        if again := problem.actions(instance, problem.solution(instance, history)):
+            _check_episode(replay(instance, again), 0, instance, again)
 
 
 def _same(first: Arrays, second: Arrays) -> bool:

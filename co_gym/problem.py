@@ -144,7 +144,8 @@ class Problem(ABC):
         """Play legal `actions` (R,) in place, skipping the rollouts where `state.done` is set.
 
         `state.instance` (R,) is each rollout's row of the batch. Write `state.reward`, set
-        `state.done` at the end, and at a dead end set `state.failed` as well.
+        `state.done` at the end, and at a dead end set `state.failed` as well. `state.total` holds
+        the rewards so far.
         """
 
     # Solutions
@@ -161,12 +162,17 @@ class Problem(ABC):
         """What a reader should know about an objective, as a phrase; usually nothing."""
         return ""
 
+    def metrics(self, instance: Instance, solution: Solution) -> dict[str, float | None]:
+        """Further figures that the field reports. None leaves a solution out of that one's mean."""
+        return {}
+
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
         """What an episode's actions built. By default, the nodes picked, in order."""
         return [action for action in actions if action < instance.size]
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
-        """Actions that build a solution. Every solver's solutions must replay through them."""
+        """Actions that build a solution. Solvers' solutions must replay through them; where
+        the rules cannot build one, there are none."""
         return list(solution) or [instance.size]
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:

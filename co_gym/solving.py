@@ -10,6 +10,7 @@ from typing import Literal
 from .catalog import entry_of
 from .errors import InputError, InvalidSolution, unknown
 from .formats.base import SolutionFormat, Source
+from .formats.csv_solution import CSV_SOLUTION
 from .formats.json_solution import JSON_SOLUTION
 from .output import PathLike, write_whole
 from .problem import Instance, Solution
@@ -44,11 +45,11 @@ class Result:
         return "" if self.objective is None else instance.problem.remark(instance, self.objective)
 
     def save(self, path: PathLike) -> None:
-        """Write the solution in its field's format, such as `.tour`."""
+        """Write the solution as `.json`, as `.csv`, or else in its field's format."""
         if self.objective is None:
             raise InputError(f"there is no solution to write to {path}")
-        text = _solution_format(self.instance).write(self.instance, self.solution, self.objective)
-        write_whole(path, text)
+        write = _solution_format(self.instance, path).write
+        write_whole(path, write(self.instance, self.solution, self.objective))
 
 
 def solve(
@@ -152,14 +153,17 @@ def _plain(value: float) -> float:
     return int(value) if float(value).is_integer() else float(value)
 
 
-def _solution_format(instance: Instance) -> SolutionFormat:
-    return entry_of(instance.problem.name).solution_format or JSON_SOLUTION
+def _solution_format(instance: Instance, path: PathLike) -> SolutionFormat:
+    own = entry_of(instance.problem.name).solution_format or JSON_SOLUTION
+    return {".json": JSON_SOLUTION, ".csv": CSV_SOLUTION}.get(Path(path).suffix.lower(), own)
 
 
 def _from_file(path: str, instance: Instance) -> Answer:
     source, problem = Source(path), instance.problem
     try:
-        solution = problem.from_labels(instance, _solution_format(instance).read(source, instance))
+        solution = problem.from_labels(
+            instance, _solution_format(instance, path).read(source, instance)
+        )
         problem.check(instance, solution)
     except InvalidSolution as error:
         raise source.error(str(error)) from None

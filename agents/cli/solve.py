@@ -73,6 +73,8 @@ def _summary(file: str, result: Result) -> str:
         verdict = f"{problem.objective_name} {number_text(result.objective)}, {verdict}"
     if result.status != "optimal" and result.bound is not None:
         verdict += f", bound {number_text(result.bound)}"
+    if result.remark:
+        verdict += f"; {result.remark}"
     return f"{file}: {verdict} ({problem.name}, {result.solver}, {seconds_text(result.seconds)})"
 
 

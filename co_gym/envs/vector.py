@@ -208,6 +208,14 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         if rollouts.structure == "edges":
             rollouts.edges()
             fresh.edges()
+        unused = np.bincount(rollouts.state.instance, minlength=len(rollouts.batch)) == 0
+        rows, made = np.flatnonzero(unused)[: len(fresh.batch)], vars(fresh.batch)
+        if len(rows) == len(fresh.batch) and all(
+            array.shape[1:] == made[name].shape[1:] for name, array in vars(rollouts.batch).items()
+        ):  # overwriting finished instances spares two copies of the batch, and their page faults
+            rollouts.batch.put(rows, fresh.batch, slice(None))
+            fresh.state.instance = rows[fresh.state.instance]
+            return fresh.state
         live, rollouts.state.instance = np.unique(rollouts.state.instance, return_inverse=True)
         rollouts.batch = concatenate([rollouts.batch.take(live), fresh.batch])
         fresh.state.instance += len(live)

@@ -2,24 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
-from ..problem import Instance, Solution
 from ..solving import Result
 from .references import Reference
 
 SAME_VALUE = 1e-7
 """A gap this small is rounding: published values have seven digits or so."""
-
-
-@runtime_checkable
-class HasMetrics(Protocol):
-    """A problem whose field reports more than the objective."""
-
-    def metrics(self, instance: Instance, solution: Solution) -> dict[str, float | None]:
-        """Named figures for a valid solution. None leaves it out of that figure's mean."""
 
 
 def gap(objective: float, reference: float, maximize: bool) -> float:
@@ -68,7 +59,7 @@ def _mean_metrics(results: Sequence[Result]) -> dict[str, float | None]:
     values: dict[str, list[float | None]] = {}
     for result in results:
         instance, problem = result.instance, result.instance.problem
-        if result.feasible and isinstance(problem, HasMetrics):
+        if result.feasible:
             solution = problem.from_labels(instance, result.solution)
             for name, value in problem.metrics(instance, solution).items():
                 values.setdefault(name, []).append(value)

@@ -48,7 +48,7 @@ def _looks_like_cities(source: Source) -> bool:
 def _read_cities(source: Source, problem: Problem) -> Instance:
     table = _city_table(source)
     columns = {_role(heading): heading for heading in reversed(table.header)}
-    found = [heading for heading in table.header if _role(heading) in chain(*_AXES)]
+    found = [heading for heading in table.header if _role(heading) in {*chain(*_AXES)}]
     if len(found) > 2:
         message = f"keep one pair of the coordinate columns {', '.join(found)}"
         raise source.error(message, table.header_line)
@@ -56,7 +56,8 @@ def _read_cities(source: Source, problem: Problem) -> Instance:
     first = None if table.header[0] in found else table.header[0]
     naming = columns.get("name") or columns.get("id") or first
 
-    points, lines = [], {}
+    points: list[list[float]] = []
+    lines: dict[str | int, int] = {}
     for line, row in table:
         if len(points) == problem.max_size:
             raise source.error(

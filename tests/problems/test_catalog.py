@@ -21,7 +21,7 @@ def assert_replays(result):
 
 @every_problem
 def test_it_conforms(entry):
-    check_problem(entry.problem.name, sizes=(1, 2, 3, 4))
+    check_problem(entry.problem.name)
 
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOG.items() if entry.exact])

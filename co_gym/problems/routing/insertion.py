@@ -58,7 +58,7 @@ def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.
                 distance(metric, geometry, tour[at], tour[(at + 1) % size]) * jitter[tour[at]]
             )
         for _ in range(size):
-            at = np.argmin(edges)
+            at = int(np.argmin(edges))
             edges[at] = np.inf
             city, least = tour[at], np.inf
             for offset in range(1, size - 1):
