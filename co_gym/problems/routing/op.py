@@ -49,16 +49,14 @@ class OP(PrizeTourProblem):
     def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:
         count, size = len(points), points.shape[1] - 1
         if self.prize == "constant":
-            prizes = np.ones((count, size))
+            prizes = with_depot(np.ones((count, size)))
         elif self.prize == "uniform":
-            prizes = (1 + integers(0, 100, (count, size))) / 100
+            prizes = with_depot((1 + integers(0, 100, (count, size))) / 100)
         else:
-            x, y = (points[:, 1:, axis] - points[:, :1, axis] for axis in range(2))
-            away = np.sqrt(x * x + y * y)
-            prizes = (1 + np.floor(away / away.max(axis=1, keepdims=True) * 99)) / 100
+            prizes = _distance_prizes(points)
         length = half_tour_length(size) if self.max_length is None else self.max_length
         limit = np.full(count, length * (1 + ROUNDING_ALLOWANCE))
-        return Arrays(prizes=with_depot(prizes), limit=limit)
+        return Arrays(prizes=prizes, limit=limit)
 
     def build(self, prizes: Any, max_length: float, **places: Any) -> Instance:
         instance = self.build_places(**places)
@@ -103,6 +101,19 @@ class OP(PrizeTourProblem):
         if length > limit:
             raise InvalidSolution(f"the tour is {length:.11g} long; the limit is {limit:.11g}")
         return float(instance.data.prizes[customers].sum())
+
+
+@njit(cache=True, error_model="numpy")
+def _distance_prizes(points: np.ndarray) -> np.ndarray:
+    """(B, n + 1), in hundredths: 1 at the farthest customer."""
+    prizes = np.empty(points.shape[:2])
+    for row in range(len(points)):
+        for place in range(points.shape[1]):
+            prizes[row, place] = leg(EUCLIDEAN, points, row, 0, place)
+        farthest = prizes[row].max()
+        for place in range(1, points.shape[1]):
+            prizes[row, place] = (1 + np.floor(prizes[row, place] / farthest * 99)) / 100
+    return prizes
 
 
 @njit(cache=True, error_model="numpy")

@@ -17,5 +17,5 @@ def replanning(instance: Instance, budget: Budget) -> Answer:
         plan = search(instance, quota_terms(instance, believed), plan, budget, driven, effort)
         if len(plan) == driven:
             return Answer(plan)
-        driven += (len(plan) - driven + 1) // 2
+        driven = len(plan) if budget.spent else (driven + len(plan) + 1) // 2
         believed[plan[:driven]] = instance.data.true_prizes[plan[:driven]]
