@@ -15,7 +15,7 @@ from co_gym.sizes import sample
 from co_gym.solvers.base import Answer, Request
 from co_gym.solving import Result, solve
 
-from .decoding.decoders import decode, find_decoder
+from .decoding.decoders import decode, find_decoder, greedy
 from .devices import find_device
 from .policies import build_policy
 from .policies.base import Policy
@@ -40,7 +40,8 @@ class Agent:
         return solve(instance, self, **settings)
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
-        find_decoder(request)
+        if find_decoder(request) is not greedy and self._problem.hides_outcomes:
+            return "the best of several episodes would gain from hindsight here; decode greedily"
         if instance.size > MAX_NODES:
             return f"its size is {instance.size:,}, and the limit is {MAX_NODES:,}"
         try:

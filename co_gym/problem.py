@@ -65,6 +65,9 @@ class Problem(ABC):
     stores_matrix: ClassVar[bool] = False
     """Whether a generated instance takes memory in the square of its size."""
 
+    hides_outcomes: ClassVar[bool] = False
+    """Whether part of an instance is revealed only in play, so that a second try would cheat."""
+
     moves: ClassVar[int] = 1
     """Actions a node. Actions point at the first T node rows: action `a` makes move `a // T` on
     row `a % T`."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import co_gym
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -15,4 +17,4 @@ def test_a_page(page, tmp_path, monkeypatch):
     links = re.findall(r"\]\((?!http)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {"co_gym": co_gym})

@@ -53,6 +53,10 @@ def test_it_trains_on_every_problem_and_solves_other_sizes(tmp_path, name, prese
     for size in (1, 2, 13):
         (instance,) = CATALOG[name].problem().test_instances(0, 1, size)
         for decode in ("greedy", "sample", "multistart"):
+            if decode != "greedy" and name == "spctsp":
+                with pytest.raises(co_gym.InputError, match="hindsight"):
+                    agent.solve(instance, decode=decode)
+                continue
             result = agent.solve(instance, decode=decode, samples=5)
             assert instance.score(result.solution) == pytest.approx(result.objective)
 

@@ -99,6 +99,7 @@ class SPCTSP(PCTSP):
     of those reaches the observation only once it is collected."""
 
     name = "spctsp"
+    hides_outcomes = True
     paid = "true_prizes"
 
     def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:

@@ -21,7 +21,7 @@ RESOLUTION = 1e7
 class NeedsPyVRP(Classical):
     def refuse(self, instance: Instance, request: Request) -> str | None:
         if find_spec("pyvrp") is None:
-            return "it needs PyVRP; install that with: pip install 'combopt-gym[pyvrp]'"
+            return "it needs PyVRP; install that with: pip install 'pyvrp==0.14.*'"
         return super().refuse(instance, request)
 
 
