@@ -24,7 +24,7 @@ ENTRIES = [
     ),
     Entry(
         IntegerProgram,
-        exact=Classical(exact_program.exact, quick_size=35),
+        exact=Classical(exact_program.exact, quick_size=50),
         heuristics={
             "tabu-search": Classical(program_search.tabu_search, threaded_size=1000),
             "greedy": Classical(program_search.greedy),

@@ -48,7 +48,8 @@ def read_model(
     model = highs.getLp()
     if status == highspy.HighsStatus.kError or model.num_col_ != len(first_lines):
         cause = next((one for one in errors if one.startswith("ERROR")), "ERROR: bad syntax")
-        raise source.error(f"HiGHS cannot read the model: {' '.join(cause.split()[1:])}")
+        cause = " ".join(cause.partition("-->")[0].split()[1:])  # the rest points into the copy
+        raise source.error(f"HiGHS cannot read the model: {cause}")
 
     own_names = list(first_lines)
     names = [own_names[int(name[1:])] for name in model.col_names_]

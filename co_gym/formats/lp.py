@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ..problem import Instance, Problem
@@ -55,7 +56,7 @@ def _read(source: Source, problem: Problem) -> Instance:
         lines.append(sense if section == "objective" else section)
         for statement in _statements(source, section, tokens):
             words = []
-            for (kind, text, line), after in zip(statement, [*statement[1:], None], strict=True):
+            for (kind, text, line), after in zip_longest(statement, statement[1:]):
                 if kind == "n":
                     first_lines.setdefault(text, line)
                     text = own_names.setdefault(text, f"v{len(own_names)}")
@@ -64,6 +65,8 @@ def _read(source: Source, problem: Problem) -> Instance:
                 elif kind == "d":
                     source.number(text, line, "a number")
                 words.append(_COMPARISONS.get(text, text))
+            if len({"<=", ">=", "="}.intersection(words)) > 1 or words.count("=") > 1:
+                raise source.error("a bound's two comparisons must both be <=, or both >=", line)
             lines.append(" " + " ".join(words))
     binary = {token.text for token in sections["binary"]}
     return read_model(source, problem, ".lp", "\n".join([*lines, "end\n"]), first_lines, binary)

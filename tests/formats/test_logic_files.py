@@ -164,6 +164,11 @@ def test_lp_habits_of_modelling_tools(write):
     assert co_gym.solve(instance).objective == 6
 
 
+def test_an_lp_file_may_have_no_objective_and_no_constraints(write):
+    instance = co_gym.read(write("a.lp", "Minimize\n obj:\nBinary\n x\nEnd\n"))
+    assert co_gym.solve(instance).objective == 0
+
+
 @pytest.mark.parametrize("suffix", [".mps", ".lp"])
 def test_what_highs_writes_reads_back(tmp_path, suffix):
     from co_gym.solvers.milp import Model
@@ -221,6 +226,7 @@ def test_what_highs_writes_reads_back(tmp_path, suffix):
         ("a.lp", "sets: ", "sets: tables = 1 -> ", "line 9: indicator"),
         ("a.lp", "End", "SOS\n s: S1:: chairs:1\nEnd", "line 16: special ordered"),
         ("a.lp", "End", "General Constraints\nEnd", "line 15: `General Constraints`"),
+        ("a.lp", "stools <= 3", "stools >= 3", "line 12: .*two comparisons"),
         ("a.lp", "End", "", "line 14: .*cut short"),
         ("a.lp", "stools\nEnd", "stools beds\nEnd", "'beds' has no upper bound"),
         ("a.dat", "3 2 9", "1000000000 2 9", "line 1: the number of items"),

@@ -16,7 +16,8 @@ from . import bipartite, bound_propagation
 from .bound_propagation import Program, Ranges
 from .program_data import program_data
 
-ROWS_OF_A_VARIABLE = 4
+ROWS_OF_A_VARIABLE = 2
+"""With more, HiGHS needs seconds to prove an optimum at size 50."""
 TOP_COEFFICIENT = 100
 
 
@@ -69,7 +70,7 @@ class IntegerProgram(Problem):
         halves, endless = halves.reshape(count, rows), np.full((count, rows), np.inf)
         means = factors.reshape(count, size, length).mean(axis=2).round()
         return Arrays(
-            costs=means + rng.integers(1, TOP_COEFFICIENT // 2 + 1, means.shape),
+            costs=means + rng.integers(1, TOP_COEFFICIENT + 1, means.shape),
             offset=np.zeros(count),
             lower=np.zeros((count, size)),
             upper=np.full((count, size), float(self.upper_bound)),
