@@ -1,14 +1,70 @@
+from types import ModuleType
+
+from ..formats.dimacs_graph import DIMACS_GRAPH, PACE_COVER, PACE_GRAPH
+from ..formats.edge_list import EDGE_LIST, GSET
+from ..formats.edge_table import EDGE_TABLE
+from ..formats.graph_markup import GML, GRAPHML
+from ..problems.graphs.clique import Clique
+from ..problems.graphs.independent_set import IndependentSet
+from ..problems.graphs.matching import Matching
+from ..problems.graphs.max_cut import MaxCut
 from ..problems.graphs.vertex_cover import VertexCover
-from ..rendering.graph import draw_cover
+from ..rendering import graph
 from ..solvers.base import Classical
-from ..solvers.graphs import vertex_cover
+from ..solvers.graphs import clique, exact_sets, independent_set, matching, max_cut, vertex_cover
 from .entry import Entry
+
+# The first also reads whatever none of them recognises.
+_FORMATS = [EDGE_LIST, DIMACS_GRAPH, PACE_GRAPH, GRAPHML, GML, GSET, EDGE_TABLE]
+
+
+def _heuristics(solvers: ModuleType) -> dict[str, Classical]:
+    return {"annealing": Classical(solvers.annealing), "greedy": Classical(solvers.greedy)}
+
 
 ENTRIES = [
     Entry(
         VertexCover,
-        exact=Classical(vertex_cover.exact, max_size=vertex_cover.MAX_SIZE, quick_size=60),
-        heuristics={"greedy": Classical(vertex_cover.greedy)},
-        view=draw_cover,
+        exact=Classical(vertex_cover.exact, max_size=exact_sets.MAX_HIGHS_SIZE, quick_size=120),
+        heuristics=_heuristics(vertex_cover),
+        polish=vertex_cover.polish,
+        formats=_FORMATS,
+        solution_format=PACE_COVER,
+        view=graph.draw_cover,
+    ),
+    Entry(
+        IndependentSet,
+        exact=Classical(independent_set.exact, max_size=exact_sets.MAX_HIGHS_SIZE, quick_size=120),
+        heuristics=_heuristics(independent_set),
+        polish=independent_set.polish,
+        formats=_FORMATS,
+        view=graph.draw_independent_set,
+    ),
+    Entry(
+        Clique,
+        exact=Classical(clique.exact, quick_size=120),
+        heuristics=_heuristics(clique),
+        polish=clique.polish,
+        formats=_FORMATS,
+        view=graph.draw_clique,
+    ),
+    Entry(
+        MaxCut,
+        exact=Classical(max_cut.exact, max_size=max_cut.MAX_SIZE, quick_size=32),
+        heuristics=_heuristics(max_cut),
+        polish=max_cut.polish,
+        formats=_FORMATS,
+        view=graph.draw_cut,
+    ),
+    Entry(
+        Matching,
+        exact=Classical(matching.exact, max_size=matching.MAX_SIZE, quick_size=200),
+        heuristics={
+            "alternating-paths": Classical(matching.alternating_paths),
+            "greedy": Classical(matching.greedy),
+        },
+        polish=matching.polish,
+        formats=_FORMATS,
+        view=graph.draw_matching,
     ),
 ]

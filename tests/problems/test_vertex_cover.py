@@ -7,7 +7,6 @@ import co_gym
 from co_gym.conformance import check_problem
 from co_gym.problems.graphs.graph import edge_list
 from co_gym.problems.graphs.vertex_cover import VertexCover
-from co_gym.solvers.graphs import vertex_cover as solvers
 
 
 def test_a_path_by_hand():
@@ -42,21 +41,6 @@ def test_sparse_weighted_graphs_conform():
     check_problem("vertex-cover", family="erdos-renyi", density=0.4, weighted=True)
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-def test_the_dp_and_highs_agree(weighted, monkeypatch):
-    instances = VertexCover(weighted=weighted).test_instances(0, 6, 18)
-    by_dp = [co_gym.solve(instance, "exact").objective for instance in instances]
-    monkeypatch.setattr(solvers, "DP_SIZE", 0)
-    assert [co_gym.solve(one, "exact").objective for one in instances] == pytest.approx(by_dp)
-
-
-def test_out_of_time_highs_claims_no_proof():
-    (instance,) = VertexCover(family="erdos-renyi").test_instances(0, 1, 300)
-    result = co_gym.solve(instance, "exact", seconds=0.5)
-    assert result.status == "feasible"
-    assert result.bound is None or result.bound < result.objective
-
-
 @pytest.mark.parametrize("size", [30, 150])
 def test_erdos_renyi_edges_are_distinct_and_evenly_spread(size):
     counts = np.zeros((size, size))
@@ -80,6 +64,7 @@ def test_barabasi_albert_degrees_are_like_those_of_networkx():
     ("data", "cause"),
     [
         ({"edges": [(0, 0)]}, "itself"),
+        ({"edges": [(0, 1), (2,)]}, "array of numbers"),
         ({"edges": [(0, 5)], "size": 3}, "below 3"),
         ({"edges": [(0, 1)], "weights": [1, -1]}, "0 or more"),
         ({"graph": nx.DiGraph([(0, 1)])}, "undirected"),

@@ -14,8 +14,10 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, whole_number
 from ...problem import Instance, Problem, Structure
-from ..inputs import checked_labels, numbers, present_rows, scaled
+from ..inputs import MAX_EXACT, checked_labels, numbers, present_rows, scaled
 from .random_graphs import MAX_EDGES, barabasi_albert, erdos_renyi
+
+Family = Literal["barabasi-albert", "erdos-renyi"]
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,14 @@ class GraphProblem(Problem):
     weights_on: ClassVar[Literal["nodes", "edges"]] = "nodes"
     """Which weights the objective uses. The others are all 1."""
 
-    family: Literal["barabasi-albert", "erdos-renyi"] = "barabasi-albert"
+    family: Family = "barabasi-albert"
     attachments: int = 4
     """Edges from each new node of a Barabási–Albert graph."""
     density: float = 0.15
     """The probability of each edge of an Erdős–Rényi graph."""
-    weighted: bool = False
-    """Whether generated weights are uniform on (0, 1] instead of 1."""
+    weighted: bool | None = None
+    """Whether generated weights are uniform on (0, 1] instead of 1; by default only those of
+    edges are. False also reads a file as if all its weights were 1."""
 
     def __post_init__(self) -> None:
         whole_number("attachments", self.attachments, 1, 1000)
@@ -46,7 +49,7 @@ class GraphProblem(Problem):
         else:
             ends, edge_counts = barabasi_albert(rng, count, size, self.attachments)
         weights = {"nodes": np.ones((count, size)), "edges": np.ones(ends.shape[:2])}
-        if self.weighted:
+        if self.weighted or (self.weighted is None and self.weights_on == "edges"):
             weights[self.weights_on] -= rng.random(weights[self.weights_on].shape)
         return _sparse(ends, edge_counts, weights["edges"], weights["nodes"])
 
@@ -66,7 +69,8 @@ class GraphProblem(Problem):
             if not (size is None and weights is None and labels is None):
                 raise InputError("a graph brings its own size, weights and labels")
             labels, edges, weights = self._from_networkx(graph)
-        ends = numbers("edges", edges if np.size(edges) else np.zeros((0, 2)), (None, 2), low=0)
+        empty = edges.size == 0 if isinstance(edges, np.ndarray) else edges in ([], ())
+        ends = numbers("edges", np.zeros((0, 2)) if empty else edges, (None, 2), low=0)
         whole_number("the number of edges", len(ends), 0, MAX_EDGES)
         if size is None:
             size = int(ends.max(initial=-1)) + 1 if labels is None else len(labels)
@@ -78,6 +82,8 @@ class GraphProblem(Problem):
         if weights is not None:
             low = 0 if self.weights_on == "nodes" else None
             own[self.weights_on] = numbers("weights", weights, own[self.weights_on].shape, low)
+            if np.abs(own[self.weights_on]).sum() >= MAX_EXACT:
+                raise InputError("the weights must add up to less than 2^53")
         ends, edge_weights = _distinct(ends.astype(np.int32), own["edges"], labels or range(size))
         batch = _sparse(ends[None], np.array([len(ends)]), edge_weights[None], own["nodes"][None])
         return Instance(self, size, self.unstack(batch, size)[0].data, labels=labels)
@@ -94,10 +100,15 @@ class GraphProblem(Problem):
         return "edges"
 
     def prepare(self, batch: Arrays) -> None:
-        """Nodes are (weight, degree), each over the largest. Subclasses add `worst`."""
+        """Nodes are (weight, degree), each over the largest. Where edges are weighed, a node
+        weighs the sum of its edges. Subclasses add `worst`."""
         batch.present = present_rows(batch.size, batch.node_weights.shape[1])
         batch.degrees = np.diff(batch.offsets, axis=1) * batch.present
-        batch.nodes = np.stack([scaled(batch.node_weights), scaled(batch.degrees)], axis=2)
+        batch.top_degree = np.maximum(batch.degrees.max(axis=1), 1)
+        weights = batch.node_weights
+        if self.weights_on == "edges":
+            weights = batch.strengths = node_sums(batch.offsets, batch.edge_weights, batch.size)
+        batch.nodes = np.stack([scaled(weights), scaled(batch.degrees)], axis=2)
 
     def edges(self, batch: Arrays) -> np.ndarray:
         return _dense(batch.offsets, batch.neighbours, batch.edge_weights, batch.size)
@@ -110,6 +121,25 @@ def edge_list(instance: Instance) -> tuple[np.ndarray, np.ndarray]:
     heads = data.neighbours[: len(tails)]
     once = tails < heads
     return np.stack([tails[once], heads[once]], axis=1), data.edge_weights[: len(tails)][once]
+
+
+def edges_within(instance: Instance, nodes: np.ndarray) -> np.ndarray:
+    """The ends (k, 2) of the edges that join two of `nodes`."""
+    ends, _ = edge_list(instance)
+    return ends[np.isin(ends, nodes).all(axis=1)]
+
+
+@njit(cache=True)
+def node_sums(offsets: np.ndarray, values: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """(B, N): the sum over each node's edges of `values`, laid out as `edge_weights` is."""
+    sums = np.zeros((len(offsets), offsets.shape[1] - 1))
+    for row in range(len(offsets)):
+        for node in range(size[row]):
+            total = 0.0
+            for entry in range(offsets[row, node], offsets[row, node + 1]):
+                total += values[row, entry]
+            sums[row, node] = total
+    return sums
 
 
 def _distinct(

@@ -23,7 +23,6 @@ class VertexCover(GraphProblem):
 
     def prepare(self, batch: Arrays) -> None:
         super().prepare(batch)
-        batch.top_degree = batch.degrees.max(axis=1)
         batch.edge_count = batch.degrees.sum(axis=1) // 2
         batch.worst = -1 - batch.node_weights.sum(axis=1)
 

@@ -1,0 +1,66 @@
+"""An edge list as a spreadsheet saves it: two columns of names, and perhaps one of weights."""
+
+import re
+from collections.abc import Sequence
+
+from ..errors import InputError
+from ..problem import Instance, Problem
+from .base import Format, Source
+from .graph_parts import DIRECTED, GraphParts
+from .table import Table
+
+NO_HEADER = "a table of edges needs a header row, such as source,target or source,target,weight"
+
+_END_NAMES = (
+    ("source", "target"), ("source", "destination"), ("origin", "destination"), ("from", "to"),
+    ("fromnode", "tonode"), ("src", "dst"), ("u", "v"), ("node1", "node2"), ("nodea", "nodeb"),
+    ("vertex1", "vertex2"),
+)  # fmt: skip
+
+
+def _end_columns(header: Sequence[str]) -> tuple[str, str] | None:
+    """The two columns that name an edge's ends."""
+    plain = {re.sub(r"[ _-]", "", name): name for name in header}
+    if plain.keys() & {"node3", "nodec", "vertex3"}:  # the head of a matrix
+        return None
+    return next(((plain[a], plain[b]) for a, b in _END_NAMES if a in plain and b in plain), None)
+
+
+def _table(source: Source) -> Table:
+    return Table(source, lambda names: _end_columns(names) is not None, "source and target")
+
+
+def _recognises(source: Source) -> bool:
+    try:
+        _table(source)
+    except InputError:
+        return False
+    return True
+
+
+def _read(source: Source, problem: Problem) -> Instance:
+    parts, table = GraphParts(source, problem), _table(source)
+    columns = _end_columns(table.header) or ()
+    weight_column = parts.weight_name(table.header, table.header_line)
+    for line, row in table:
+        for column in columns:
+            if not row[column]:
+                raise source.error(f"the {column!r} cell is empty; an edge needs two nodes", line)
+            if row[column].lower() in columns:
+                taken = f"line {table.header_line} was taken for the header"
+                raise source.error(f"{taken}, but {row[column]!r} is also a node", line)
+        if row.get("type", "").lower() == "directed":  # as Gephi marks them
+            raise source.error(DIRECTED, line)
+        if weight_column is not None:
+            weight = table.number(row[weight_column], line, "the weight")
+        else:
+            weight = 1
+            for name, cell in row.items():
+                if name not in columns and re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell):
+                    parts.refuse_stray_number(name, line)
+        a, b = (parts.named(row[column], line) for column in columns)
+        parts.add_edge(a, b, weight, line)
+    return parts.instance()
+
+
+EDGE_TABLE = Format("CSV edge list", _recognises, _read)

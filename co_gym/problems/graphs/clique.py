@@ -1,0 +1,34 @@
+"""Maximum clique: the heaviest set of nodes of which every two are neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...errors import InvalidSolution
+from ...problem import Instance, Solution
+from ..inputs import distinct_indices
+from .graph import Family, edges_within
+from .growing_set import GrowingSet
+
+
+@dataclass(frozen=True)
+class Clique(GrowingSet):
+    """An action picks a neighbour of all the picked nodes. A solution lists the nodes picked."""
+
+    name = "clique"
+    objective_name = "clique"
+    joined = True
+
+    # In a sparse random graph the largest clique is tiny, and greedy choice finds it.
+    family: Family = "erdos-renyi"
+    density: float = 0.5
+
+    def check(self, instance: Instance, solution: Solution) -> float:
+        members = distinct_indices(solution, instance.size, "nodes")
+        ends = edges_within(instance, members)
+        degrees = np.bincount(ends.ravel(), minlength=instance.size)
+        for node in members[degrees[members] < len(members) - 1]:
+            strangers = np.setdiff1d(members, [node, *ends[(ends == node).any(axis=1)].ravel()])
+            a, b = self.to_labels(instance, [node, strangers[0]])
+            raise InvalidSolution(f"{a!r} and {b!r} are not neighbours")
+        return float(instance.data.node_weights[members].sum())

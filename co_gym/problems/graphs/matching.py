@@ -1,0 +1,123 @@
+"""Maximum-weight matching: the heaviest set of edges of which no two share a node."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numba import njit
+
+from ...arrays import Arrays
+from ...errors import InvalidSolution
+from ...problem import Instance, Solution
+from ..inputs import distinct_indices
+from .graph import GraphProblem, edge_list
+
+
+@dataclass(frozen=True)
+class Matching(GraphProblem):
+    """Actions pick the two ends of an edge in turn, and may stop between edges. The episode also
+    ends when no two unmatched nodes are neighbours. A solution lists pairs of nodes."""
+
+    name = "matching"
+    maximize = True
+    objective_name = "weight"
+    has_stop = True
+    weights_on = "edges"
+
+    def prepare(self, batch: Arrays) -> None:
+        super().prepare(batch)
+        batch.top_weight = np.abs(batch.edge_weights).max(axis=1, initial=1e-300)
+        batch.worst = -1 + np.minimum(batch.edge_weights, 0).sum(axis=1) / 2
+
+    def start(self, batch: Arrays) -> Arrays:
+        count, width = batch.present.shape
+        # Picked; unmatched neighbours over top degree; the weight of the edge to the waiting end.
+        marks = np.zeros((count, width, 3), np.float32)
+        marks[:, :, 1] = batch.nodes[:, :, 1]
+        return Arrays(
+            mask=np.concatenate([batch.degrees > 0, np.ones((count, 1), np.bool_)], axis=1),
+            marks=marks,
+            context=np.zeros((count, 2), np.float32),  # the share matched; whether an end waits
+            focus=np.full((count, 1), -1),  # the end that waits for its partner
+            open_degrees=batch.degrees.astype(np.int32),
+            matched=np.zeros(count, np.int64),
+        )
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        _step(
+            batch.offsets, batch.neighbours, batch.edge_weights, batch.top_degree,
+            batch.top_weight, batch.size, state.instance, state.mask, state.marks, state.context,
+            state.focus, state.open_degrees, state.matched, state.reward, state.done, actions,
+        )  # fmt: skip
+
+    def check(self, instance: Instance, solution: Solution) -> float:
+        try:
+            nodes = [node for a, b in solution for node in (a, b)]
+        except (TypeError, ValueError):
+            raise InvalidSolution("a solution is a list of pairs of nodes") from None
+        pairs = np.sort(distinct_indices(nodes, instance.size, "nodes").reshape(-1, 2), axis=1)
+        ends, weights = edge_list(instance)
+        asked, known = pairs @ [instance.size, 1], ends @ [instance.size, 1]
+        for pair in pairs[~np.isin(asked, known)]:
+            a, b = self.to_labels(instance, pair.tolist())
+            raise InvalidSolution(f"{a!r} and {b!r} are not neighbours")
+        return float(weights[np.isin(known, asked)].sum())
+
+    def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
+        return [[a, b] for a, b in zip(actions[::2], actions[1::2], strict=False)]
+
+    def actions(self, instance: Instance, solution: Solution) -> list[int]:
+        nodes = [node for pair in solution for node in pair]
+        more = not np.isin(edge_list(instance)[0], nodes).any(axis=1).all()
+        return [*nodes, instance.size] if more or not nodes else nodes
+
+    def candidates(self, instance: Instance) -> Iterable[Solution]:
+        edges, counts = edge_list(instance)[0].tolist(), range(instance.size // 2 + 1)
+        return (list(chosen) for count in counts for chosen in combinations(edges, count))
+
+
+@njit(cache=True, error_model="numpy")
+def _step(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, top_degree: np.ndarray,
+    top_weight: np.ndarray, size: np.ndarray, instance: np.ndarray, mask: np.ndarray,
+    marks: np.ndarray, context: np.ndarray, focus: np.ndarray, open_degrees: np.ndarray,
+    matched: np.ndarray, reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+) -> None:  # fmt: skip
+    stop = mask.shape[1] - 1
+    for row in range(len(actions)):
+        if done[row]:
+            continue
+        own, node, waiting = instance[row], actions[row], focus[row, 0]
+        if node == stop:
+            done[row] = True
+            continue
+        marks[row, node, 0] = 1
+        if waiting < 0:
+            for other in range(stop + 1):
+                mask[row, other] = False
+            for entry in range(offsets[own, node], offsets[own, node + 1]):
+                other = neighbours[own, entry]
+                mask[row, other] = open_degrees[row, other] > 0
+                marks[row, other, 2] = mask[row, other] * weights[own, entry] / top_weight[own]
+            focus[row, 0], context[row, 1] = node, 1
+            continue
+
+        open_degrees[row, waiting] = open_degrees[row, node] = 0
+        for end in (waiting, node):
+            for entry in range(offsets[own, end], offsets[own, end + 1]):
+                other = neighbours[own, entry]
+                left = max(open_degrees[row, other] - 1, 0)  # a matched neighbour is at 0 already
+                open_degrees[row, other] = left
+                marks[row, other, 1], marks[row, other, 2] = left / top_degree[own], 0
+                if other == waiting:
+                    reward[row] = weights[own, entry]
+        legal = 0
+        for other in range(stop):
+            mask[row, other] = open_degrees[row, other] > 0
+            legal += open_degrees[row, other] > 0
+        mask[row, stop] = True
+        matched[row] += 2
+        context[row, 0], context[row, 1] = matched[row] / size[own], 0
+        focus[row, 0] = -1
+        done[row] = legal == 0
