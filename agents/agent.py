@@ -58,9 +58,11 @@ class Agent:
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         adopted = [self._problem.adopt(instance) for instance in instances]
-        for instance, answer in zip(instances, decode(self._policy, adopted, request), strict=True):
+        found = decode(self._policy, adopted, request)
+        for given, played, answer in zip(instances, adopted, found, strict=True):
             # Under other options, the same actions could mean something else.
-            yield answer if instance.problem == self._problem else replace(answer, actions=None)
+            same_rules = given.problem == played.problem
+            yield answer if same_rules or answer.solution is None else replace(answer, actions=None)
 
 
 def load(run: PathLike, *, problem: str | None = None, device: str = "cpu") -> Agent:
