@@ -1,6 +1,7 @@
 """An edge list as a spreadsheet saves it: two columns of names, and perhaps one of weights."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from ..errors import InputError
@@ -42,6 +43,18 @@ def _read(source: Source, problem: Problem) -> Instance:
     parts, table = GraphParts(source, problem), _table(source)
     columns = _end_columns(table.header) or ()
     weight_column = parts.weight_name(table.header, table.header_line)
+    spellings: dict[str, str] = {}
+
+    def node(name: str, line: int) -> int:
+        """A name typed in two ways would split its node. Short ones, like CO and Co, may differ."""
+        name = unicodedata.normalize("NFC", name)
+        if name not in parts.names and len(name) > 2:
+            folded = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+            if (other := spellings.setdefault(folded, name)) != name:
+                both = f"{other[:40]!r} and {name[:40]!r}"
+                raise source.error(f"{both} could be one node or two; spell it one way", line)
+        return parts.named(name, line)
+
     for line, row in table:
         for column in columns:
             if not row[column]:
@@ -58,7 +71,7 @@ def _read(source: Source, problem: Problem) -> Instance:
             for name, cell in row.items():
                 if name not in columns and re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell):
                     parts.refuse_stray_number(name, line)
-        a, b = (parts.named(row[column], line) for column in columns)
+        a, b = (node(row[column], line) for column in columns)
         parts.add_edge(a, b, weight, line)
     return parts.instance()
 

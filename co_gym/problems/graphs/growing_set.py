@@ -54,7 +54,7 @@ def _step(
     marks: np.ndarray, context: np.ndarray, focus: np.ndarray, open_degrees: np.ndarray,
     reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
-    leaving = np.empty(mask.shape[1], np.bool_)
+    leaving, visited = np.empty(mask.shape[1], np.bool_), np.empty(mask.shape[1], np.int64)
     for row in range(len(actions)):
         if done[row]:
             continue
@@ -63,15 +63,30 @@ def _step(
         for entry in range(offsets[own, node], offsets[own, node + 1]):
             leaving[np.uint64(neighbours[own, entry])] = not joined
         leaving[node] = True
-        for other in range(size[own]):
-            if leaving[other] & mask[row, other]:
-                mask[row, other] = False
-                for entry in range(offsets[own, other], offsets[own, other + 1]):
-                    open_degrees[row, np.uint64(neighbours[own, np.uint64(entry)])] -= 1
         left = 0
-        for other in range(size[own]):
+        for other in range(mask.shape[1]):
+            leaving[other] &= mask[row, other]
+            mask[row, other] ^= leaving[other]
             left += mask[row, other]
-            marks[row, other, 1] = mask[row, other] * open_degrees[row, other] / top_degree[own]
+        # Few nodes stay legal for a clique, and few leave for an independent set: visit those.
+        count = 0
+        for other in range(mask.shape[1]):
+            visited[count] = other
+            count += mask[row, other] if joined else leaving[other]
+        for place in range(count):
+            other = visited[place]
+            first, end = np.uint64(offsets[own, other]), np.uint64(offsets[own, other + 1])
+            if joined:
+                degree = 0
+                for at in range(first, end):
+                    degree += mask[row, np.uint64(neighbours[own, at])]
+                open_degrees[row, other] = degree
+            else:
+                for at in range(first, end):
+                    open_degrees[row, np.uint64(neighbours[own, at])] -= 1
+        share = 1 / top_degree[own]
+        for other in range(mask.shape[1]):
+            marks[row, other, 1] = mask[row, other] * open_degrees[row, other] * share
         marks[row, node, 0] = 1
         context[row, 0] = left / size[own]
         focus[row, 0] = node
