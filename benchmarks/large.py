@@ -16,10 +16,11 @@ LARGE = {
 def main() -> None:
     figures = {}
     for name, large in LARGE.items():
+        options = {"family": "barabasi-albert"} if name == "clique" else {}  # its default is dense
         # The tiny size compiles the kernels, and then shows what the libraries alone take.
         for size in (300, 300, large // 10, large):
             figures[f"{name} {size}"] = measure(
-                f"(instance,) = make_problem({name!r}, {{}}).test_instances(1234, 1, {size})\n"
+                f"(instance,) = make_problem({name!r}, {options}).test_instances(1234, 1, {size})\n"
                 f"result = co_gym.solve(instance, 'heuristic', polish={name == 'tsp'})"
             )
     save("large", figures)

@@ -71,7 +71,7 @@ class Source:
     def error(self, message: str, line: int | None = None) -> FileError:
         return FileError(f"{self.path}{'' if line is None else f', line {line}'}: {message}")
 
-    def number(self, token: str, line: int, what: str) -> float:
+    def number(self, token: str, line: int | None, what: str) -> float:
         if _NUMBER.fullmatch(token) and math.isfinite(value := float(token)):
             return value
         hint = " (write decimals with a point)" if re.fullmatch(r"[+-]?\d+,\d+", token) else ""

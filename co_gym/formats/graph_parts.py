@@ -95,7 +95,7 @@ class GraphParts:
         return 1
 
     def number(self, value: Any, line: int | None) -> float:
-        return self.source.number(str(value).strip(), line, "a weight")  # type: ignore[arg-type]
+        return self.source.number(str(value).strip(), line, "a weight")
 
     def refuse_stray_number(self, name: str, line: int | None) -> None:
         """Edges with no weight carry a number by another name, which may be meant as one."""

@@ -63,6 +63,7 @@ class Table:
 
 def number(source: Source, separator: str, cell: str, line: int, what: str) -> float:
     """Decimal commas and thousands separators are accepted wherever they have one reading."""
+    cell = cell.replace("−", "-")
     if match := _EITHER_WAY.fullmatch(cell):
         other = "." if match[1] == "," else ","
         # Semicolons go with decimal commas, unless the file's other numbers say otherwise.
