@@ -1,5 +1,6 @@
 """Write files whole or not at all."""
 
+import gzip
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,14 +18,20 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise InputError(f"{path} is a folder; name a file")
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path} cannot be written: {folder} is not a folder open to writing")
-    if any(target.resolve() == Path(other).resolve() for other in inputs):
+    taken = [Path(other).resolve() for other in inputs]
+    in_a_run = target.suffix in (".safetensors", ".csv") or target.name == "config.json"
+    if target.resolve() in taken or (in_a_run and target.exists() and folder in taken):
         raise InputError(f"{path} is already in use as another file of this command")
 
 
 def write_whole(path: PathLike, content: str | bytes) -> None:
     data = content.encode() if isinstance(content, str) else content
-    if Path(path).exists() and not Path(path).is_file():  # a device or a pipe cannot be replaced
-        Path(path).write_bytes(data)
+    if Path(path).suffix.lower() == ".gz":
+        data = gzip.compress(data)
+    is_stream = os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
+    if is_stream or (Path(path).exists() and not Path(path).is_file()):  # it cannot be replaced
+        with open(path, "ab") as stream:
+            stream.write(data)
         return
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)

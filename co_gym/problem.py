@@ -200,6 +200,12 @@ class Problem(ABC):
         def convert(part: Any) -> Any:
             if isinstance(part, Hashable) and part in index:
                 return index[part]
+            if (
+                isinstance(part, list)
+                and all(isinstance(one, str | int | float) for one in part)
+                and tuple(part) in index
+            ):
+                return index[tuple(part)]  # JSON turns a tuple label into a list
             if isinstance(part, list | tuple | np.ndarray):
                 return [convert(inner) for inner in part]
             raise InvalidSolution(f"{part!r} is not an id of this instance")

@@ -1,11 +1,12 @@
 """Open a user's file as an instance."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from .catalog import CATALOG, entry_of, make_problem
 from .errors import InputError
-from .formats.base import FileError, Source
+from .formats.base import FileError, Format, Source
 from .formats.table import SUFFIXES
 from .output import PathLike
 from .problem import Instance
@@ -15,26 +16,43 @@ def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance
     """Read an instance. Name the `problem` where the file does not say; `options` are its own."""
     source = Source(path)
     name = _problem_of(source) if problem is None else problem
-    configured, formats = make_problem(name, options), entry_of(name).formats
-    if not formats:
-        raise source.error(f"{name} has no file format; use co_gym.make_instance")
-    fitting = [one for one in formats if one.recognises(source)]
-    fitting += [one for one in formats if source.suffix in one.suffixes]
+    configured = make_problem(name, options)
+    chosen, doubt = _format_of(source, name)
     try:
-        instance = (fitting or formats)[0].read(source, configured)
-    except FileError:
-        raise
+        instance = chosen.read(source, configured)
     except InputError as error:
-        raise source.error(str(error)) from None
+        fault = error if isinstance(error, FileError) else source.error(str(error))
+        raise FileError(f"{fault} ({doubt})" if doubt else str(fault)) from None
+    if doubt:
+        raise source.error(f"{doubt}, not for {name}")
     return replace(instance, name=source.plain_path.stem)
 
 
-def _problem_of(source: Source) -> str:
-    names = [
-        name
-        for name, entry in CATALOG.items()
-        if any(one.recognises(source) for one in entry.formats)
+def _claims(source: Source) -> list[tuple[str, Format]]:
+    recognises = cache(lambda one: one.recognises(source))
+    return [
+        (name, one) for name, entry in CATALOG.items() for one in entry.formats if recognises(one)
     ]
+
+
+def _format_of(source: Source, name: str) -> tuple[Format, str]:
+    """The format to read with, and the reason, if any, to think that it is the wrong one."""
+    formats = entry_of(name).formats
+    if not formats:
+        raise source.error(f"{name} has no file format; use co_gym.make_instance")
+    for one in formats:
+        if one.recognises(source):
+            return one, ""
+    claims = _claims(source)
+    for one in formats:  # a file of a sister problem, such as a TSP asked for as an ATSP
+        if any(one.read is other.read for _, other in claims):
+            return one, ""
+    fallback = next((one for one in formats if source.suffix in one.suffixes), formats[0])
+    return fallback, f"this looks like a file for {claims[0][0]}" if claims else ""
+
+
+def _problem_of(source: Source) -> str:
+    names = list(dict.fromkeys(name for name, _ in _claims(source)))
     if len(names) == 1:
         return names[0]
     if names:

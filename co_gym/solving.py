@@ -155,7 +155,8 @@ def _plain(value: float) -> float:
 
 def _solution_format(instance: Instance, path: PathLike) -> SolutionFormat:
     own = entry_of(instance.problem.name).solution_format or JSON_SOLUTION
-    return {".json": JSON_SOLUTION, ".csv": CSV_SOLUTION}.get(Path(path).suffix.lower(), own)
+    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
+    return {".json": JSON_SOLUTION, ".csv": CSV_SOLUTION}.get(suffix, own)
 
 
 def _from_file(path: str, instance: Instance) -> Answer:

@@ -92,6 +92,7 @@ def test_known_values_as_spreadsheets_save_them(write, table, status):
         ("file,value\na.tsp,1\na.tsp,2", "several rows"),
         ('file,value\na.tsp,"7,542"', "line 2: .*decimal or thousands"),
         ("file,value\na.tsp,9,6", "line 2: the row has 3 cells"),
+        ("file,value,status\na.tsp,13,optimal", "13 is not its optimum"),
         ("name,length\na.tsp,1", "no header"),
     ],
 )

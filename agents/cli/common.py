@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from co_gym.catalog import CATALOG
 from co_gym.output import check_output
@@ -28,11 +29,13 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -
             taken.append(path)
 
 
-def problem_of_runs(solvers: Sequence[str | None]) -> str | None:
-    """The problem that the first run folder among the solvers was trained on."""
+def trained_on(solvers: Sequence[str | None]) -> dict[str, Any]:
+    """The problem, options and size of the first run folder among the solvers, if there is one."""
     from ..run import CONFIG, Run
 
     for solver in solvers:
         if solver is not None and (Path(solver) / CONFIG).is_file():
-            return Run(solver).read_config().problem.name
-    return None
+            config = Run(solver).read_config()
+            problem = config.problem
+            return {"problem": problem.name, "options": vars(problem), "size": config.sizes[1]}
+    return {}

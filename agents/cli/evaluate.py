@@ -6,7 +6,7 @@ from typing import Any
 
 from co_gym import InputError, evaluate
 
-from .common import STANDARD_OUTPUT, check_outputs, on_device, problem_of_runs
+from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 
 
 def run(
@@ -18,8 +18,11 @@ def run(
     check_outputs([json], [*flags.get("files", ()), flags.get("known"), *solvers])
     if "files" in flags and "instances" in flags:
         raise InputError("--instances applies to generated instances, not to --files")
-    if "files" not in flags and "problem" not in flags:
-        flags["problem"] = problem_of_runs(solvers)
+    if "problem" not in flags and "known" not in flags and (trained := trained_on(solvers)):
+        flags["problem"] = trained["problem"]
+        if "files" not in flags:
+            flags.setdefault("size", trained["size"])
+            flags["options"] = trained["options"] | flags.get("options", {})
     evaluation = evaluate([on_device(one, device) for one in solvers], progress=True, **flags)
     print(evaluation, file=sys.stderr if json == STANDARD_OUTPUT else sys.stdout)
     if json == STANDARD_OUTPUT:

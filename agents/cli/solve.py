@@ -1,6 +1,7 @@
 """`co-gym solve`."""
 
 import sys
+from contextlib import ExitStack
 from json import dumps
 from typing import Any
 
@@ -10,7 +11,7 @@ from co_gym.output import write_whole
 from co_gym.solvers.base import Request
 from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_solver, results
 
-from .common import STANDARD_OUTPUT, check_outputs, on_device
+from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 
 MOST_SOLUTION_LETTERS = 2000
 
@@ -32,6 +33,7 @@ def run(
     check_outputs([out, json], [*files, solver])
     request = Request(**settings)
     # Every mistake is found before the first file is solved.
+    problem = problem or trained_on([solver]).get("problem")
     instances = [read(file, problem, **options or {}) for file in files]
     chosen = None if solver is None else on_device(solver, device)
     solvers = [find_solver(instance, chosen) for instance in instances]
@@ -39,20 +41,28 @@ def run(
         check_decoder_is_used(request, [found])
         check_suitable(name, found, [instance], request)
 
-    lines = []
-    for file, instance, (name, found) in zip(files, instances, solvers, strict=True):
-        result = next(results(name, found, [instance], request))
-        lines.append(dumps(_record(file, result), allow_nan=False) + "\n")
-        if json == STANDARD_OUTPUT:
-            print(lines[-1], end="", flush=True)
-        stream = sys.stderr if json == STANDARD_OUTPUT else sys.stdout
-        print(_summary(file, result), file=stream, flush=True)
-        if result.feasible and out is not None:
-            result.save(out)
-        elif result.feasible and json is None:
-            print(_solution_text(result))
-    if json is not None and json != STANDARD_OUTPUT:
-        write_whole(json, "".join(lines))
+    lines: list[str] = []
+    with ExitStack() as finish:
+        if json not in (None, STANDARD_OUTPUT):  # even after Ctrl-C, keep what has been solved
+            finish.callback(_save_lines, json, lines)
+        for file, instance, (name, found) in zip(files, instances, solvers, strict=True):
+            result = next(results(name, found, [instance], request))
+            lines.append(dumps(_record(file, result), allow_nan=False) + "\n")
+            if json == STANDARD_OUTPUT:
+                print(lines[-1], end="", flush=True)
+            stream = sys.stderr if json == STANDARD_OUTPUT else sys.stdout
+            print(_summary(file, result), file=stream, flush=True)
+            if result.feasible and out is not None:
+                result.save(out)
+            elif result.feasible and json is None:
+                print(_solution_text(result))
+            elif out is not None:
+                print(f"Nothing was written to {out}.", file=sys.stderr)
+
+
+def _save_lines(path: Any, lines: list[str]) -> None:
+    if lines:
+        write_whole(path, "".join(lines))
 
 
 def _record(file: str, result: Result) -> dict[str, Any]:

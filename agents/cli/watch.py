@@ -7,7 +7,7 @@ from co_gym.catalog import make_problem
 from co_gym.sizes import check_batch_size, size_range
 from co_gym.watching import check_destination
 
-from .common import on_device, problem_of_runs
+from .common import on_device, trained_on
 
 
 def run(
@@ -21,9 +21,11 @@ def run(
     out: str | None = None,
     **settings: Any,
 ) -> None:
+    trained = trained_on([solver]) if problem is None else {}
+    problem = trained.get("problem", problem)
     if file is None:
-        chosen = make_problem(problem or problem_of_runs([solver]) or "tsp", options or {})
-        size = size_range(chosen, size)[0]
+        chosen = make_problem(problem or "tsp", trained.get("options", {}) | (options or {}))
+        size = size_range(chosen, trained.get("size") if size is None else size)[0]
         check_batch_size(chosen, 1, size, observed=False)
         (instance,) = chosen.test_instances(seed, 1, size)
     elif size is not None:

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 import torch
 
-from co_gym.errors import look_up, whole_number
+from co_gym.errors import InputError, look_up, whole_number
 from co_gym.problem import Instance
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Answer, Budget, Request
@@ -58,6 +58,8 @@ DECODERS: dict[str, Decoder] = {"greedy": greedy, "sample": sample, "multistart"
 def find_decoder(request: Request) -> Decoder:
     if request.samples is not None:
         whole_number("samples", request.samples, 1, 10**9)
+        if request.decode in (None, "greedy"):
+            raise InputError("samples applies to the decoders sample and multistart")
     return look_up("decoder", request.decode or "greedy", DECODERS)
 
 

@@ -56,7 +56,7 @@ class Learner(nn.Module):
         if not torch.stack([loss.detach(), *(norm.to(loss) for norm in norms)]).isfinite().all():
             raise Diverged(
                 f"the loss stopped being finite at step {step:,}; the last good checkpoint is "
-                "kept. Try a lower learning rate"
+                "kept. Start a new run with a lower learning rate"
             )
         rate = self.config.settings.learning_rate
         if self.config.settings.preset != "paper":

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from ..agent import Agent
 
 DEFAULT_MINUTES = 10.0
-MAX_PAIRS_A_STEP = 50_000_000
-"""Of (step, node) over all the rollouts of a batch. Each takes up to 200 bytes."""
+MAX_BYTES = 10e9
+BYTES_AN_ENTRY = 80
 
 
 def train(
@@ -79,10 +79,12 @@ def _new(
     sizes = size_range(problem, size)
     check_batch_size(problem, settings.batch, sizes[1])
     rows = sample(problem, sizes[1]).batch.present.shape[1]
-    if settings.batch * max(settings.rollouts, settings.layers) * rows**2 > MAX_PAIRS_A_STEP:
+    # Each rollout's step, and each layer's node, keeps a row over the nodes and an embedding.
+    kept = settings.batch * (settings.rollouts + 2 * settings.layers) * rows
+    if kept * (rows + settings.width) * BYTES_AN_ENTRY > MAX_BYTES:
         raise InputError(
-            f"a step of {settings.batch} instances of size {sizes[1]:,} would need over 10 GB; "
-            "lower the size, batch or rollouts"
+            f"a step of {settings.batch:,} instances of size {sizes[1]:,} would need over "
+            f"{MAX_BYTES / 1e9:.0f} GB; lower the size, batch, rollouts or width"
         )
     if settings.batch * sizes[0] < 2:
         raise InputError("a batch needs at least two nodes in all")

@@ -40,7 +40,10 @@ def make_problem(name: str, options: Mapping[str, Any]) -> Problem:
 
 def make_instance(problem: str, **data: Any) -> Instance:
     """An instance from your own arrays or networkx graph; the manual lists each one's keywords."""
-    return make_problem(problem, {}).build(**data)
+    try:
+        return make_problem(problem, {}).build(**data)
+    except TypeError as error:  # a keyword that is missing, unknown or of the wrong kind
+        raise InputError(f"make_instance({problem!r}): {error}") from error
 
 
 for _family in (routing, vehicles, graphs, selection, logic, sequences):

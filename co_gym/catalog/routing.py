@@ -1,4 +1,4 @@
-from ..formats.places_csv import CITIES, MATRIX, ONE_WAY_MATRIX
+from ..formats.places_csv import CITIES, CITIES_IF_ASKED, MATRIX, ONE_WAY_MATRIX
 from ..formats.tour import TOUR
 from ..formats.tsplib import ATSP_FILE, TSP_FILE
 from ..problems.routing.atsp import ATSP
@@ -44,7 +44,7 @@ ENTRIES = [
             **_ONE_WAY_HEURISTICS,
         },
         polish=directed_search.polish,
-        formats=[ATSP_FILE, ONE_WAY_MATRIX],
+        formats=[ATSP_FILE, CITIES_IF_ASKED, ONE_WAY_MATRIX],
         solution_format=TOUR,
         view=draw_tour,
     ),

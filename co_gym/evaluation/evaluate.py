@@ -21,6 +21,8 @@ from .report import Evaluation
 from .statistics import result_gap, summarise
 
 MAX_INSTANCES = 1_000_000
+MAX_BYTES = 2e9
+PUBLISHED_ROUNDING = 1e-5
 
 
 def evaluate(
@@ -57,7 +59,7 @@ def evaluate(
     elif isinstance(instances, Sequence):
         chosen = list(instances)
     else:
-        chosen = _generate(problem, options, size, instances, seed)
+        chosen = _first_of_each_size(problem, options, size, instances, seed)
     if isinstance(solvers, str | AnyPath | Solver):
         solvers = [solvers]
     if not chosen or not solvers:
@@ -70,6 +72,9 @@ def evaluate(
     check_decoder_is_used(request, list(named.values()))
     for name, solver in named.items():
         check_suitable(name, solver, chosen, request)
+    if not files and not isinstance(instances, Sequence):  # only now that all will be accepted
+        sets = (first.problem.test_instances(seed, instances, first.size) for first in chosen)
+        chosen = [instance for one in sets for instance in one]
 
     settings = {
         "version": version("combopt-gym"),
@@ -88,7 +93,7 @@ def evaluate(
     return evaluation
 
 
-def _generate(
+def _first_of_each_size(
     name: str | None, options: dict[str, Any], size: Any, count: int, seed: int
 ) -> list[Instance]:
     if name is None:
@@ -99,7 +104,11 @@ def _generate(
     sizes = dict.fromkeys(size_range(problem, one)[0] for one in asked)
     for one in sizes:
         check_batch_size(problem, count, one, observed=False)
-    return [instance for one in sizes for instance in problem.test_instances(seed, count, one)]
+    firsts = [problem.test_instances(seed, 1, one)[0] for one in sizes]
+    needed = count * sum(array.nbytes for one in firsts for array in vars(one.data).values())
+    if needed > MAX_BYTES:
+        raise InputError(f"these instances would take {needed / 1e9:.1f} GB; the limit is 2 GB")
+    return firsts
 
 
 def _read(
@@ -112,7 +121,9 @@ def _read(
     table, published = KnownValues(known), {}
     for file in files:
         row = table.find(file, problem)
-        rounding = {"rounding": row.rounding} if row.rounding else {}
+        if row.rounding not in (None, options.get("rounding", row.rounding)):
+            raise InputError(f"the value of {file} in {known} is for rounding={row.rounding}")
+        rounding = {} if row.rounding in (None, "file") else {"rounding": row.rounding}
         published[read(file, problem or row.problem, **rounding | options)] = row.reference
     return list(published), published
 
@@ -150,6 +161,11 @@ def _compare(
         evaluation.results.append({**label, "decode": decode, **summarise(own, best)})
         for index, (result, reference) in enumerate(zip(own, best, strict=True)):
             gap = result_gap(result, reference)
+            if given and reference.status == "optimal" and (gap or 0) < -PUBLISHED_ROUNDING:
+                raise InputError(
+                    f"{name} reaches {result.objective} on {result.instance.name}, so the known "
+                    f"value {reference.value:.12g} is not its optimum; is it another file's?"
+                )
             record = {
                 "name": result.instance.name or str(index),
                 "objective": result.objective,

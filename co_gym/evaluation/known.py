@@ -15,6 +15,7 @@ class Known:
     reference: Reference
     problem: str | None
     rounding: str | None
+    """`file` where the table has that column and the row leaves it blank."""
 
 
 class KnownValues:
@@ -32,7 +33,7 @@ class KnownValues:
                     PurePosixPath(row["file"].replace("\\", "/").lower()).parts,
                     Reference(value, "optimal" if proved else "best-known"),
                     row.get("problem", "").lower() or None,
-                    row.get("rounding", "").lower() or None,
+                    (row["rounding"].lower() or "file") if "rounding" in row else None,
                 )
             )
 

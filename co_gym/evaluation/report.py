@@ -19,7 +19,11 @@ class Evaluation:
     settings: dict[str, Any]
 
     def to_json(self) -> str:
-        return json.dumps({"format_version": FORMAT_VERSION, **vars(self)}, allow_nan=False)
+        return json.dumps(
+            {"format_version": FORMAT_VERSION, **vars(self)},
+            allow_nan=False,
+            default=lambda number: number.item(),
+        )
 
     def save(self, path: PathLike) -> None:
         write_whole(path, self.to_json() + "\n")

@@ -56,8 +56,9 @@ class Source:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """Which of the point and the comma stand between digits, somewhere in the file."""
-        return {mark for mark in ".," if re.search(rf"\d[{mark}]\d", self.text)}
+        """Which of the point and the comma appear in a number where they cannot mark thousands."""
+        forms = r"(?<![\d.,])((0|\d{4,20})M\d{3}|\d{1,20}M(\d\d?|\d{4,30}))(?![\d.,])"
+        return {mark for mark in ".," if re.search(forms.replace("M", f"[{mark}]"), self.text)}
 
     def raw_lines(self) -> Iterator[str]:
         return (match[1] + "\n" for match in _LINE.finditer(self.text))

@@ -1,10 +1,9 @@
-"""A solution as one column of ids, for a spreadsheet."""
+"""A solution for a spreadsheet: a column of ids, or a row for each part, such as a route."""
 
 import csv
 import io
 import re
 
-from ..errors import InputError
 from ..problem import Instance, Solution
 from .base import SolutionFormat, Source
 from .table import Table
@@ -20,23 +19,31 @@ def _cell(label: object) -> str:
 
 
 def _write(instance: Instance, solution: Solution, objective: float) -> str:
-    if not isinstance(solution, list) or any(isinstance(part, list) for part in solution):
-        raise InputError(f"a {instance.problem.name} solution is not one column; save it as .json")
+    nested = any(isinstance(part, list) for part in solution)
+    parts = solution if nested else [[label] for label in solution]
+    columns = range(1, 1 + max(map(len, parts), default=0))
     text = io.StringIO()
-    rows = [(position, _cell(label)) for position, label in enumerate(solution, 1)]
-    csv.writer(text).writerows([("position", "id"), *rows])
+    writer = csv.writer(text)
+    writer.writerow(["part", *columns] if nested else ["position", "id"])
+    writer.writerows([position, *map(_cell, part)] for position, part in enumerate(parts, 1))
     return "\ufeff" + text.getvalue()  # the mark tells Excel that this is UTF-8
 
 
 def _read(source: Source, instance: Instance) -> Solution:
-    labels = {_cell(label): label for label in instance.labels or ()}
-    solution = []
-    for line, row in Table(source, lambda header: "id" in header, "id"):
-        cell = row["id"]
-        if cell not in labels and not re.fullmatch("-?[0-9]{1,18}", cell):
+    known = {"True": True, "False": False} | {_cell(one): one for one in instance.labels or ()}
+
+    def label(cell: str, line: int) -> object:
+        if cell not in known and not re.fullmatch("-?[0-9]{1,18}", cell):
             raise source.error(f"{cell!r} is not an id of this instance", line)
-        solution.append(labels[cell] if cell in labels else int(cell))
-    return solution
+        return known[cell] if cell in known else int(cell)
+
+    table = Table(source, lambda header: "id" in header or header[0] == "part", "id, or part")
+    if "id" in table.header:
+        return [label(row["id"], line) for line, row in table]
+    return [
+        [label(cell, line) for column, cell in row.items() if cell and column != "part"]
+        for line, row in table
+    ]
 
 
 CSV_SOLUTION = SolutionFormat("CSV", _read, _write)

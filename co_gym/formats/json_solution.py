@@ -13,6 +13,8 @@ def _read(source: Source, instance: Instance) -> Solution:
         raise source.error(f"expected a JSON list of ids: {error.msg}", error.lineno) from None
     except (ValueError, RecursionError):
         solution = None
+    if isinstance(solution, dict):  # a record of `solve --json`
+        solution = solution.get("solution")
     if not isinstance(solution, list):
         raise source.error("expected a JSON list of ids")
     return solution

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..errors import InputError
 from ..problem import Instance, Problem
 from ..problems.routing.distances import MAX_MATRIX_SIZE
 from .base import Format, Source
-from .table import HEADER_WITHIN_ROWS, SEPARATORS, SUFFIXES, Row, Table, number, rows
+from .table import SEPARATORS, SUFFIXES, Row, Table, number, opening_rows, rows
 
 _ROLES = {
     "x": "x",
@@ -23,6 +24,7 @@ _ROLES = {
 }
 _AXES = (("x", "y"), ("latitude", "longitude"))
 _NUMERAL = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
+_PARSED: WeakKeyDictionary[Source, tuple[np.ndarray, list[str] | None]] = WeakKeyDictionary()
 _LIMITS = {"latitude": 90, "longitude": 360}
 
 
@@ -63,7 +65,12 @@ def _read_cities(source: Source, problem: Problem) -> Instance:
             raise source.error(
                 f"there are more cities than the limit of {problem.max_size:,}", line
             )
-        points.append([table.number(row[columns[axis]], line, axis) for axis in axes])
+        cells = {axis: row[columns[axis]] for axis in axes}
+        if axes[0] == "x":
+            points.append([table.number(cells[axis], line, axis) for axis in axes])
+        else:  # degrees never run into thousands
+            plain = str.maketrans(",−", ".-")
+            points.append([source.number(cells[one].translate(plain), line, one) for one in axes])
         for axis, value in zip(axes, points[-1], strict=True):
             if abs(value) > _LIMITS.get(axis, np.inf):
                 raise source.error(f"{value:g} is not a {axis} in degrees", line)
@@ -73,7 +80,7 @@ def _read_cities(source: Source, problem: Problem) -> Instance:
     if not points:
         raise source.error("there are no cities under the header", table.header_line)
     metric = "euclidean" if axes[0] == "x" else "great-circle"
-    return problem.build(coordinates=points, metric=metric, labels=list(lines))
+    return problem.build(coordinates=points, metric=metric, labels=_ids(list(lines)))
 
 
 def _checked_name(source: Source, name: str, line: int) -> str:
@@ -86,6 +93,12 @@ def _checked_name(source: Source, name: str, line: int) -> str:
     return name
 
 
+def _ids(names: Sequence[str | int]) -> Sequence[str | int]:
+    """Names that are all plain whole numbers are numbers."""
+    plain = all(re.fullmatch("0|[1-9][0-9]{0,14}", str(name)) for name in names)
+    return list(map(int, names)) if plain else names
+
+
 def _trimmed(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells = cells[:-1]
@@ -95,16 +108,15 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _find_matrix(source: Source) -> tuple[str, list[str] | None, Iterator[Row]] | None:
     """The separator, the names if there are any, and the rows of distances."""
     for separator in SEPARATORS:
-        remaining = rows(source, separator)
-        opening = list(islice(remaining, HEADER_WITHIN_ROWS))
+        opening = list(opening_rows(rows(source, separator)))
         for index, (_, cells) in enumerate(opening[:-1]):
             top, below = _trimmed(cells), [row for _, row in opening[index + 1 : index + 4]]
             if _is_bare_matrix(top, below):
-                return separator, None, chain(opening[index:], remaining)
+                return separator, None, islice(rows(source, separator), index, None)
             side = {row[0].casefold() for row in below}
             named = len(side) == len(below) > 1 and side <= set(map(str.casefold, top[1:]))
             if named and not _NUMERAL.fullmatch(top[0]):
-                return separator, top[1:], chain(opening[index + 1 :], remaining)
+                return separator, top[1:], islice(rows(source, separator), index + 1, None)
     return None
 
 
@@ -122,6 +134,13 @@ def _is_bare_matrix(top: list[str], below: list[list[str]]) -> bool:
 
 
 def _matrix(source: Source) -> tuple[np.ndarray, list[str] | None]:
+    """Parsed once, though recognising it as each problem needs it too."""
+    if source not in _PARSED:
+        _PARSED[source] = _parse_matrix(source)
+    return _PARSED[source]
+
+
+def _parse_matrix(source: Source) -> tuple[np.ndarray, list[str] | None]:
     found = _find_matrix(source)
     if found is None:
         raise source.error("found no distance matrix with the same names on its top and side")
@@ -174,10 +193,11 @@ def _matrix_problem(source: Source) -> str | None:
 
 def _read_matrix(source: Source, problem: Problem) -> Instance:
     costs, names = _matrix(source)
-    return problem.build(costs=costs, labels=names or range(1, len(costs) + 1))
+    return problem.build(costs=costs, labels=_ids(names) if names else range(1, len(costs) + 1))
 
 
 CITIES = Format("CSV cities", _looks_like_cities, _read_cities, SUFFIXES)
+CITIES_IF_ASKED = Format("CSV cities", lambda source: False, _read_cities, SUFFIXES)
 MATRIX = Format("CSV matrix", lambda source: _matrix_problem(source) == "tsp", _read_matrix)
 ONE_WAY_MATRIX = Format(
     "CSV matrix", lambda source: _matrix_problem(source) == "atsp", _read_matrix

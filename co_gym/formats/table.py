@@ -2,10 +2,12 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
-from .base import Source
+from .base import FileError, Source
 
 SEPARATORS = (",", ";", "\t", "|")
 SUFFIXES = (".csv", ".tsv")
@@ -19,14 +21,31 @@ Row = tuple[int, list[str]]
 
 def rows(source: Source, separator: str) -> Iterator[Row]:
     """The rows that hold anything, with stripped cells, each after its line number."""
-    reader = csv.reader(source.raw_lines(), delimiter=separator, skipinitialspace=True)
+    record: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for text in source.raw_lines():
+            record.append(text)
+            yield text
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
+            if len(record) > 1:  # a stray quote would swallow the rows after it
+                list(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
+            record.clear()
             cells = [cell.strip() for cell in cells]
             if any(cells):
                 yield reader.line_num, cells
     except csv.Error as error:
-        raise source.error(f"this is not a readable table: {error}", reader.line_num) from None
+        line = reader.line_num - len(record) + 1
+        raise source.error(f"is a quote left open in this row? ({error})", line) from None
+
+
+def opening_rows(remaining: Iterator[Row]) -> Iterator[Row]:
+    """The rows that may hold a header. Under the wrong separator, quotes can look unbalanced."""
+    with suppress(FileError):
+        yield from islice(remaining, HEADER_WITHIN_ROWS)
 
 
 class Table:
@@ -38,7 +57,7 @@ class Table:
         self.source = source
         for self.separator in SEPARATORS:
             self._rows = rows(source, self.separator)
-            for line, cells in islice(self._rows, HEADER_WITHIN_ROWS):
+            for line, cells in opening_rows(self._rows):
                 self.header = [cell.lower() for cell in cells]
                 if is_header(self.header):
                     self.header_line = line
@@ -47,8 +66,7 @@ class Table:
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's line, and its cells by column name. Missing cells are empty."""
-        named = [name for name in self.header if name]
-        for name in {name for name in named if named.count(name) > 1}:
+        for name in (name for name, count in Counter(self.header).items() if name and count > 1):
             raise self.source.error(f"the column {name!r} appears twice", self.header_line)
         for line, cells in self._rows:
             if any(cells[len(self.header) :]):
@@ -65,9 +83,10 @@ def number(source: Source, separator: str, cell: str, line: int, what: str) -> f
     """Decimal commas and thousands separators are accepted wherever they have one reading."""
     cell = cell.replace("−", "-")
     if match := _EITHER_WAY.fullmatch(cell):
-        other = "." if match[1] == "," else ","
-        # Semicolons go with decimal commas, unless the file's other numbers say otherwise.
-        doubtful = other in source.decimal_marks if separator == ";" else match[1] == ","
+        # Unless its other numbers show the file's decimal mark, go by its separator.
+        usual = "," if separator == ";" else "."
+        shown = source.decimal_marks if separator != "," else {"."}
+        doubtful = (shown or {usual}) != {match[1]}
         if doubtful:
             fix = "write numbers with decimal points and no thousands separator"
             raise source.error(f"{what} {cell!r} could be a decimal or thousands; {fix}", line)

@@ -16,7 +16,7 @@ _KEYS = {
 def declared_type(source: Source) -> str | None:
     """The file's TYPE, "" if it has a TSPLIB section and no TYPE, and None if it is not TSPLIB."""
     head = source.text[:20_000]
-    if kind := re.search(r"(?:^|[\r\n])\s*TYPE\s*[:=\s]\s*(\w+)", head, re.IGNORECASE):
+    if kind := re.search(r"(?:^|[\r\n])[ \t]*TYPE[ \t:=]+(\w+)", head, re.IGNORECASE):
         return kind[1].upper() if re.search("DIMENSION|_SECTION", head, re.IGNORECASE) else None
     return "" if re.search("(NODE_COORD|EDGE_WEIGHT)_SECTION", head, re.IGNORECASE) else None
 

@@ -8,6 +8,11 @@ import numpy as np
 
 from .base import Budget
 
+SCALED_SIZE = 1e3
+"""HiGHS's tolerances are absolute, about 1e-6, so real costs are scaled until a solution's add up
+to about this."""
+LARGEST_COST = 1e18
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -32,11 +37,13 @@ class Model:
         self.highs.setOptionValue("mip_abs_gap", 0.0)
         self.count = len(costs)
         self.integer = False
-        # HiGHS's tolerances are absolute, so tiny costs would all look equal to it.
-        largest = float(np.abs(costs).max(initial=0))
-        self.scale = 2.0 ** np.ceil(np.log2(1e3 / largest)) if (costs % 1).any() else 1.0
+        self.costs, self.whole = costs, not (costs % 1).any()
         self.highs.addVars(self.count, _filled(lower, self.count), _filled(upper, self.count))
-        self.highs.changeColsCost(self.count, _indices(self.count), costs * self.scale)
+        self._rescale(1.0 if self.whole else SCALED_SIZE / np.abs(costs).max())
+
+    def _rescale(self, factor: float) -> None:
+        self.scale = 2.0 ** np.ceil(np.log2(factor))  # a power of two loses no digits
+        self.highs.changeColsCost(self.count, _indices(self.count), self.costs * self.scale)
 
     def add_rows(self, matrix: Any, lower: Any = -np.inf, upper: Any = np.inf) -> None:
         """Require `lower <= matrix @ x <= upper`, for a dense or SciPy sparse matrix."""
@@ -60,6 +67,21 @@ class Model:
 
     def solve(self, budget: Budget, start: np.ndarray | None = None) -> Outcome:
         """Solve within the budget, from the feasible point `start` if one is known."""
+        outcome = self._solve(budget, start)
+        while not self.whole and outcome.values is not None:
+            # A few huge costs, such as those of forbidden roads, can shrink all the others.
+            sizes = np.abs(self.costs)
+            used = float(sizes @ np.abs(outcome.values)) or sizes[sizes > 0].min()
+            if used * self.scale >= SCALED_SIZE / 10:
+                break
+            if not outcome.proved or sizes.max() * SCALED_SIZE / used > LARGEST_COST:
+                return Outcome(outcome.values, False, None)
+            self._rescale(SCALED_SIZE / used)
+            again = self._solve(budget, start)
+            outcome = Outcome(outcome.values, False, None) if again.values is None else again
+        return outcome
+
+    def _solve(self, budget: Budget, start: np.ndarray | None) -> Outcome:
         import highspy
 
         highs = self.highs

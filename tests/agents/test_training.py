@@ -57,7 +57,7 @@ def test_it_trains_on_every_problem_and_solves_other_sizes(tmp_path, name, prese
                 with pytest.raises(co_gym.InputError, match="hindsight"):
                     agent.solve(instance, decode=decode)
                 continue
-            result = agent.solve(instance, decode=decode, samples=5)
+            result = agent.solve(instance, decode=decode, samples=None if decode == "greedy" else 5)
             assert instance.score(result.solution) == pytest.approx(result.objective)
 
 

@@ -45,8 +45,8 @@ def test_matrices_as_people_save_them(write, text):
     ("text", "labels"),
     [
         ("0,1,20\n10,0,2\n3,30,0\n", [1, 2, 3]),
-        (",0,1,2\n0,0,1,20\n1,10,0,2\n2,3,30,0\n", ["0", "1", "2"]),
-        (",1,2,3\n1,,1,20\n2,10,,2\n3,3,30,\n", ["1", "2", "3"]),
+        (",0,1,2\n0,0,1,20\n1,10,0,2\n2,3,30,0\n", [0, 1, 2]),
+        (",1,2,3\n1,,1,20\n2,10,,2\n3,3,30,\n", [1, 2, 3]),
     ],
 )
 def test_an_asymmetric_matrix_is_an_atsp(write, text, labels):
@@ -63,6 +63,13 @@ def test_a_matrix_without_names_whose_distances_look_like_names(write, diagonal)
 @pytest.mark.parametrize("cell", ["1,204.5", "1.204,5", "1 204,5", "1\xa0204.5", "1204,500"])
 def test_thousands_separators_with_one_reading(write, cell):
     assert co_gym.read(write("a.csv", f"x;y\n{cell};0\n")).data.geometry[0, 0] == 1204.5
+
+
+@pytest.mark.parametrize("text", [CITIES, MATRIX])
+def test_a_symmetric_table_may_be_asked_for_as_an_atsp_but_not_as_a_cvrp(write, text):
+    assert co_gym.read(write("a.csv", text), "atsp").problem.name == "atsp"
+    with pytest.raises(co_gym.InputError, match="looks like a file for tsp"):
+        co_gym.read(write("a.csv", text), "cvrp")
 
 
 def test_latitude_and_longitude_in_either_order_give_kilometres(write):
@@ -82,6 +89,9 @@ def test_latitude_and_longitude_in_either_order_give_kilometres(write):
         (CITIES + "Total,9,6\n", "line 6: the row 'Total' looks like a summary"),
         ("x;y\n1.200;0,5\n", "line 2: x '1.200' could be a decimal or thousands"),
         ("x;y\n1,200;0.5\n", "line 2: x '1,200' could be a decimal or thousands"),
+        (";A;B\nA;0;1.200\nB;1.200;0\n", "line 2: .*could be a decimal or thousands"),
+        ('name,x,y,note\na,0,0,"12 inch\nb,1,1,\nc,0,1,"6 inch\n', "line 2: is a quote left open"),
+        ('name,x,y,note\na,0,0,\nb,1,1,"12 inch\nc,0,1,\n', "line 3: is a quote left open"),
         ("name,x,y\n", "no cities"),
         ("name,lat,lon\nA,139.7,35.7\n", "line 2: 139.7 is not a latitude"),
         ("x,y,lat,lon\n1,2,3,4\n", "keep one pair"),

@@ -165,3 +165,8 @@ def test_published_optima_are_reached_and_never_beaten(shared):
         greedy, best = (co_gym.solve(instance, name).objective for name in ("greedy", "heuristic"))
         assert sign * greedy <= sign * best <= sign * exact.objective + 1e-9
         assert best == pytest.approx(value, rel=0.01)
+
+
+def test_a_knapsack_file_is_not_read_as_an_edge_list(write):
+    with pytest.raises(co_gym.InputError, match="looks like a file for knapsack, not for clique"):
+        co_gym.read(write("items", "2 10.5\n3.5 4.25\n5.5 6.75\n"), "clique")

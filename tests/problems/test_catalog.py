@@ -71,10 +71,9 @@ def test_a_smaller_test_set_is_a_prefix_of_a_larger_one(entry):
 
 
 @every_problem
-def test_a_saved_solution_reads_back(entry, tmp_path):
+@pytest.mark.parametrize("name", ["solution", "a.json", "a.csv", "a.csv.gz"])
+def test_a_saved_solution_reads_back(entry, tmp_path, name):
     (instance,) = entry.problem().test_instances(0, 1, 9)
     result = co_gym.solve(instance, "heuristic")
-    result.save(tmp_path / "solution")
-    assert co_gym.solve(instance, tmp_path / "solution").objective == pytest.approx(
-        result.objective
-    )
+    result.save(tmp_path / name)
+    assert co_gym.solve(instance, tmp_path / name).objective == pytest.approx(result.objective)

@@ -40,6 +40,20 @@ def test_highs_from_a_poor_tour_agrees_with_held_karp(symmetric, scale):
         assert length(costs, answer.solution) == pytest.approx(optimum, rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize("problem", ["tsp", "atsp"])
+@pytest.mark.parametrize("forbidden", [1e9, 1e12])
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_huge_cost_does_not_blur_the_others(problem, forbidden, whole):
+    for points in np.random.default_rng(0).random((3, 16, 2)):
+        costs = distance_matrix(0, points) + (problem == "atsp") * np.tri(16) / 20
+        costs = np.round(1000 * costs) if whole else costs
+        costs[0, 5] = costs[5, 0] = forbidden
+        answer = solve_by_cuts(costs, list(range(16)), Budget())
+        assert answer.proved
+        optimum = length(costs, held_karp(costs, Budget()))
+        assert length(costs, answer.solution) == pytest.approx(optimum, rel=1e-9)
+
+
 @pytest.mark.parametrize("size", [23, 400])
 def test_out_of_time_the_exact_solver_claims_no_proof(size):
     result = co_gym.solve(TSP().test_instances(0, 1, size)[0], "exact", seconds=0.002)

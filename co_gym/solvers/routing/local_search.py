@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from ...problem import Instance, Solution
-from ...problems.routing.distances import cycle_length, distance
+from ...problems.routing.distances import MATRIX, cycle_length, distance
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
 from .neighbours import neighbour_lists
@@ -56,6 +56,8 @@ def _search(instance: Instance, order: np.ndarray, kicks: int, budget: Budget) -
     )  # fmt: skip
     # Gains below this are rounding error, and taking them could cycle for ever.
     noise = 1e-9 * abs(cycle_length(metric, geometry, order)) / size + 1e-300
+    if metric == MATRIX:
+        noise = max(noise, 1e-15 * np.abs(geometry).max())
     _settle(metric, geometry, near, tour, noise)
     rng = np.random.default_rng(budget.seed)
     while kicks > 0 and size >= 8 and not budget.spent:
