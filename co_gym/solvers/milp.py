@@ -39,7 +39,11 @@ class Model:
         self.integer = False
         self.costs, self.whole = costs, not (costs % 1).any()
         self.highs.addVars(self.count, _filled(lower, self.count), _filled(upper, self.count))
-        self._rescale(1.0 if self.whole else SCALED_SIZE / np.abs(costs).max())
+        sizes, factor = np.abs(costs[costs != 0]), 1.0
+        if not self.whole:
+            factor = max(SCALED_SIZE / sizes.max(), 1 / np.median(sizes))
+            factor = min(factor, LARGEST_COST / sizes.max())
+        self._rescale(factor)
 
     def _rescale(self, factor: float) -> None:
         self.scale = 2.0 ** np.ceil(np.log2(factor))  # a power of two loses no digits

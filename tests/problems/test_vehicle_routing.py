@@ -142,7 +142,7 @@ def test_out_of_time_the_exact_solver_gives_routes_and_a_bound():
 def test_without_pyvrp_references_fall_back_on_the_heuristic(monkeypatch):
     (instance,) = CVRP().test_instances(0, 1, 25)
     monkeypatch.setattr(pyvrp_routes, "find_spec", lambda name: None)
-    with pytest.raises(co_gym.InputError, match=r"pip install 'combopt-gym\[pyvrp\]'"):
+    with pytest.raises(co_gym.InputError, match=r"pip install 'pyvrp"):
         co_gym.solve(instance, "pyvrp")
     (reference,) = references([instance], 5, quick=False)
     assert reference.status == "best-found"

@@ -52,15 +52,15 @@ def _by_highs(
     clashes: np.ndarray, weights: np.ndarray, known: np.ndarray, budget: Budget
 ) -> tuple[np.ndarray, float | None]:
     """The best independent set (n,), and a bound if it is not proved."""
-    model = Model(-weights)
-    model.add_rows(incidence(clashes, len(weights)), upper=1)
+    model = Model(weights)  # of the nodes left out, so that one huge weight does not blur the sum
+    model.add_rows(incidence(clashes, len(weights)), lower=1)
     model.make_integer()
-    outcome = model.solve(budget, known)
-    if outcome.values is not None and weights @ (outcome.values > 0.5) > weights @ known:
-        known = outcome.values > 0.5
+    outcome = model.solve(budget, ~known)
+    if outcome.values is not None and weights @ (outcome.values > 0.5) < weights @ ~known:
+        known = outcome.values < 0.5
     if outcome.proved:
         return known, None
     # Share each node's weight among its edges: every edge loses at least its smaller share.
     shares = weights / np.maximum(np.bincount(clashes.ravel(), minlength=len(weights)), 1)
     bound = float(weights.sum() - shares[clashes].min(axis=1).sum())
-    return known, bound if outcome.bound is None else min(bound, -outcome.bound)
+    return known, bound if outcome.bound is None else min(bound, weights.sum() - outcome.bound)
