@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -12,12 +11,12 @@ from co_gym.catalog import CATALOG
 SIZE, BATCH, ROUNDS = 50, 1024, 5
 
 
-def best_rate(work: Callable[[], int], clock: Callable[[], float] = time.perf_counter) -> float:
+def best_rate(work: Callable[[], int], rounds: int = ROUNDS) -> float:
     """The best of a few rounds. `work` returns the number of steps that it took."""
     rates = []
-    for _ in range(ROUNDS):
-        began = clock()
-        rates.append(work() / (clock() - began))
+    for _ in range(rounds):
+        began = time.perf_counter()
+        rates.append(work() / (time.perf_counter() - began))
     return max(rates)
 
 
@@ -41,11 +40,12 @@ def single_rate(env: gym.Env, steps: int = 50_000) -> float:
     return best_rate(work)
 
 
-def vector_rates(name: str, calls: int = 306, clock: Any = time.perf_counter) -> dict[str, float]:
+def vector_rates(name: str) -> dict[str, float]:
     """Steps a second with resets, whose steps are not counted; without them; and, where the
     observation holds a matrix, copies a second of that alone."""
     envs, rng = gym.make_vec(CATALOG[name].env_id, BATCH, size=SIZE), np.random.default_rng(0)
     actions, endings, (seen, _) = [], [], envs.reset(seed=0)
+    calls, rounds = (102, 3) if "edges" in seen else (306, ROUNDS)  # matrices are slow to copy
     for _ in range(calls):
         mask = seen["action_mask"]
         actions.append((mask * (1 + rng.random(mask.shape))).argmax(axis=1))
@@ -58,16 +58,18 @@ def vector_rates(name: str, calls: int = 306, clock: Any = time.perf_counter) ->
             _ = envs.step(action)  # held for a step, as a caller would
         return calls * BATCH - int(np.sum(endings[:-1]))
 
-    rates = {"with_resets": best_rate(with_resets, clock), "steps_alone": 0.0}
+    rates = {"with_resets": best_rate(with_resets, rounds), "steps_alone": 0.0}
     # Until half of the first episodes have ended, with nothing restarted.
     opening = 1 + int(np.median(np.argmax(endings, axis=0)))
     envs = gym.make_vec(CATALOG[name].env_id, BATCH, size=SIZE, autoreset_mode="Disabled")
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         envs.reset(seed=0)
-        began = clock()
+        began = time.perf_counter()
         for action in actions[:opening]:
             _ = envs.step(action)
-        rates["steps_alone"] = max(rates["steps_alone"], opening * BATCH / (clock() - began))
+        rates["steps_alone"] = max(
+            rates["steps_alone"], opening * BATCH / (time.perf_counter() - began)
+        )
 
     def copying() -> int:
         for _copy in range(20):
@@ -75,5 +77,5 @@ def vector_rates(name: str, calls: int = 306, clock: Any = time.perf_counter) ->
         return 20 * BATCH
 
     if "edges" in seen:
-        rates["copying"] = best_rate(copying, clock)
+        rates["copying"] = best_rate(copying, rounds)
     return rates
