@@ -176,7 +176,7 @@ def _step(
     mask: np.ndarray, context: np.ndarray, focus: np.ndarray, visited: np.ndarray,
     reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
-    # Unsigned indices spare Numba its check for negative ones, which is much of this loop.
+    # Unsigned indices spare Numba its check for negative ones.
     for row in range(len(actions)):
         if done[row]:
             continue
