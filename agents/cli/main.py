@@ -1,6 +1,7 @@
 """The `co-gym` command. Each subcommand is imported only when it runs, to keep `--help` quick."""
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -15,6 +16,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     try:
         importlib.import_module(f".{flags.pop('command')}", __package__).run(**flags)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (InputError, OSError) as error:
         print("co-gym: error:", " ".join(str(error).split()), file=sys.stderr)
         return USER_MISTAKE
