@@ -1,7 +1,6 @@
 """`co-gym solve`."""
 
 import sys
-from contextlib import ExitStack
 from json import dumps
 from typing import Any
 
@@ -42,9 +41,7 @@ def run(
         check_suitable(name, found, [instance], request)
 
     lines: list[str] = []
-    with ExitStack() as finish:
-        if json not in (None, STANDARD_OUTPUT):  # even after Ctrl-C, keep what has been solved
-            finish.callback(_save_lines, json, lines)
+    try:
         for file, instance, (name, found) in zip(files, instances, solvers, strict=True):
             result = next(results(name, found, [instance], request))
             lines.append(dumps(_record(file, result), allow_nan=False) + "\n")
@@ -58,11 +55,9 @@ def run(
                 print(_solution_text(result))
             elif out is not None:
                 print(f"Nothing was written to {out}.", file=sys.stderr)
-
-
-def _save_lines(path: Any, lines: list[str]) -> None:
-    if lines:
-        write_whole(path, "".join(lines))
+    finally:  # even after Ctrl-C, keep what has been solved
+        if lines and json is not None and json != STANDARD_OUTPUT:
+            write_whole(json, "".join(lines))
 
 
 def _record(file: str, result: Result) -> dict[str, Any]:

@@ -4,11 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from ..errors import InputError
 from ..problem import Instance, Problem
 from .base import Format, Source
 from .graph_parts import DIRECTED, GraphParts
-from .table import Table
+from .table import Table, has_header
 
 NO_HEADER = "a table of edges needs a header row, such as source,target or source,target,weight"
 
@@ -27,20 +26,12 @@ def _end_columns(header: Sequence[str]) -> tuple[str, str] | None:
     return next(((plain[a], plain[b]) for a, b in _END_NAMES if a in plain and b in plain), None)
 
 
-def _table(source: Source) -> Table:
-    return Table(source, lambda names: _end_columns(names) is not None, "source and target")
-
-
-def _recognises(source: Source) -> bool:
-    try:
-        _table(source)
-    except InputError:
-        return False
-    return True
+def _is_header(names: Sequence[str]) -> bool:
+    return _end_columns(names) is not None
 
 
 def _read(source: Source, problem: Problem) -> Instance:
-    parts, table = GraphParts(source, problem), _table(source)
+    parts, table = GraphParts(source, problem), Table(source, _is_header, "source and target")
     columns = _end_columns(table.header) or ()
     weight_column = parts.weight_name(table.header, table.header_line)
     spellings: dict[str, str] = {}
@@ -76,4 +67,4 @@ def _read(source: Source, problem: Problem) -> Instance:
     return parts.instance()
 
 
-EDGE_TABLE = Format("CSV edge list", _recognises, _read)
+EDGE_TABLE = Format("CSV edge list", lambda source: has_header(source, _is_header), _read)

@@ -4,10 +4,9 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import takewhile
 
-from ..errors import InputError
 from ..problem import Instance, Problem
 from .base import Format, Source
-from .table import SUFFIXES, Table, rows
+from .table import SUFFIXES, Table, as_ids, has_header, is_summary, rows, without_unit
 
 # The names of each column, the most telling first.
 WEIGHT = ("weight", "weights", "mass", "cost")
@@ -16,7 +15,6 @@ NAME = ("name", "item name", "item", "items", "label", "product", "id")
 CAPACITY = ("capacity",)
 QUANTITY = ("quantity", "qty", "count", "copies")
 
-_UNIT = re.compile(r"\s*[(\[].*")
 _CAPACITY_LABEL = re.compile(r"capacity\s*(?:[(\[].*[)\]])?\s*(?:[:=]\s*(.*))?", re.IGNORECASE)
 
 
@@ -36,7 +34,7 @@ def given_capacity(problem: Problem, in_file: float | None) -> float | None:
 def _columns(header: Sequence[str], names: Iterable[str]) -> list[str]:
     """The columns with the first of `names` that is there. A unit may follow, as in weight (kg)."""
     for name in names:
-        if found := [column for column in header if _UNIT.sub("", column) == name]:
+        if found := [column for column in header if without_unit(column) == name]:
             return found
     return []
 
@@ -49,11 +47,8 @@ def _column(table: Table, names: Iterable[str]) -> str | None:
     return found[0] if found else None
 
 
-def _table(source: Source) -> Table:
-    def is_header(cells: Sequence[str]) -> bool:
-        return bool(_columns(cells, WEIGHT) and _columns(cells, VALUE))
-
-    return Table(source, is_header, "weight and value")
+def _is_header(cells: Sequence[str]) -> bool:
+    return bool(_columns(cells, WEIGHT) and _columns(cells, VALUE))
 
 
 def _capacity_row(table: Table, line: int, cells: Iterable[str]) -> str | None:
@@ -81,16 +76,15 @@ def _labels(source: Source, names: list[tuple[int, str]]) -> Sequence[Hashable]:
     for line, name in names:
         if not name:
             raise source.error("the item has no name", line)
-        if name.lower().rstrip(":") in ("total", "totals", "grand total", "sum", "average"):
+        if is_summary(name):
             raise source.error(f"the row {name!r} looks like a sum, not an item; remove it", line)
         if lines.setdefault(name, line) != line:
             raise source.error(f"the item {name[:40]!r} is already on line {lines[name]}", line)
-    whole = all(re.fullmatch(r"0|[1-9][0-9]{0,14}", name) for name in lines)
-    return [int(name) if whole else name for name in lines]
+    return as_ids(list(lines))
 
 
 def _read(source: Source, problem: Problem) -> Instance:
-    table = _table(source)
+    table = Table(source, _is_header, "weight and value")
     used = [_column(table, names) for names in (WEIGHT, VALUE, CAPACITY, QUANTITY)]
     weight, value, capacity, quantity = used
     name = _column(table, NAME) or next(filter(None, table.header))
@@ -127,11 +121,7 @@ def _read(source: Source, problem: Problem) -> Instance:
 def _recognises(source: Source) -> bool:
     if not re.search("|".join(VALUE), source.text[:20_000], re.IGNORECASE):
         return False
-    try:
-        _table(source)
-    except InputError:
-        return False
-    return True
+    return has_header(source, _is_header)
 
 
 ITEM_TABLE = Format("CSV items", _recognises, _read, SUFFIXES)

@@ -12,7 +12,19 @@ from ..errors import InputError
 from ..problem import Instance, Problem
 from ..problems.routing.distances import MAX_MATRIX_SIZE
 from .base import Format, Source
-from .table import SEPARATORS, SUFFIXES, Row, Table, number, opening_rows, rows
+from .table import (
+    SEPARATORS,
+    SUFFIXES,
+    Row,
+    Table,
+    as_ids,
+    has_header,
+    is_summary,
+    number,
+    opening_rows,
+    rows,
+    without_unit,
+)
 
 _ROLES = {
     "x": "x",
@@ -29,7 +41,7 @@ _LIMITS = {"latitude": 90, "longitude": 360}
 
 
 def _role(heading: str) -> str | None:
-    return _ROLES.get(re.sub(r"\s*[(\[].*", "", heading))  # "x (km)" is x
+    return _ROLES.get(without_unit(heading))
 
 
 def _has_axes(header: Sequence[str]) -> bool:
@@ -37,18 +49,12 @@ def _has_axes(header: Sequence[str]) -> bool:
     return any(roles.issuperset(axes) for axes in _AXES)
 
 
-def _city_table(source: Source) -> Table:
-    return Table(source, _has_axes, "x and y, or lat and lon")
-
-
 def _looks_like_cities(source: Source) -> bool:
-    with suppress(InputError):
-        return bool(_city_table(source).header)
-    return False
+    return has_header(source, _has_axes)
 
 
 def _read_cities(source: Source, problem: Problem) -> Instance:
-    table = _city_table(source)
+    table = Table(source, _has_axes, "x and y, or lat and lon")
     columns = {_role(heading): heading for heading in reversed(table.header)}
     found = [heading for heading in table.header if _role(heading) in {*chain(*_AXES)}]
     if len(found) > 2:
@@ -80,23 +86,17 @@ def _read_cities(source: Source, problem: Problem) -> Instance:
     if not points:
         raise source.error("there are no cities under the header", table.header_line)
     metric = "euclidean" if axes[0] == "x" else "great-circle"
-    return problem.build(coordinates=points, metric=metric, labels=_ids(list(lines)))
+    return problem.build(coordinates=points, metric=metric, labels=as_ids(list(lines)))
 
 
 def _checked_name(source: Source, name: str, line: int) -> str:
     if not name:
         raise source.error("this row has no name", line)
-    if name.casefold().rstrip(":") in ("total", "totals", "grand total", "sum", "average"):
+    if is_summary(name):
         raise source.error(f"the row {name!r} looks like a summary; remove or rename it", line)
     if "\ufffd" in name:
         raise source.error(f"the name {name!r} is not UTF-8; save the file as CSV UTF-8", line)
     return name
-
-
-def _ids(names: Sequence[str | int]) -> Sequence[str | int]:
-    """Names that are all plain whole numbers are numbers."""
-    plain = all(re.fullmatch("0|[1-9][0-9]{0,14}", str(name)) for name in names)
-    return list(map(int, names)) if plain else names
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -193,7 +193,7 @@ def _matrix_problem(source: Source) -> str | None:
 
 def _read_matrix(source: Source, problem: Problem) -> Instance:
     costs, names = _matrix(source)
-    return problem.build(costs=costs, labels=_ids(names) if names else range(1, len(costs) + 1))
+    return problem.build(costs=costs, labels=as_ids(names) if names else range(1, len(costs) + 1))
 
 
 CITIES = Format("CSV cities", _looks_like_cities, _read_cities, SUFFIXES)

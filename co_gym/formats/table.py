@@ -79,6 +79,29 @@ class Table:
         return number(self.source, self.separator, cell, line, what)
 
 
+def has_header(source: Source, is_header: Callable[[Sequence[str]], bool]) -> bool:
+    try:
+        Table(source, is_header, "")
+    except FileError:
+        return False
+    return True
+
+
+def without_unit(heading: str) -> str:
+    """`weight (kg)` is `weight`."""
+    return re.sub(r"\s*[(\[].*", "", heading)
+
+
+def is_summary(name: str) -> bool:
+    return name.casefold().rstrip(":") in ("total", "totals", "grand total", "sum", "average")
+
+
+def as_ids(names: Sequence[str | int]) -> Sequence[str | int]:
+    """Names that are all plain whole numbers are numbers."""
+    plain = all(re.fullmatch("0|[1-9][0-9]{0,14}", str(name)) for name in names)
+    return list(map(int, names)) if plain else names
+
+
 def number(source: Source, separator: str, cell: str, line: int, what: str) -> float:
     """Decimal commas and thousands separators are accepted wherever they have one reading."""
     cell = cell.replace("−", "-")

@@ -10,6 +10,9 @@ from ..errors import InputError, InvalidSolution
 MAX_EXACT = 2.0**53
 """Past this, float64 no longer holds every integer."""
 
+ROUNDING_ALLOWANCE = 1e-12
+"""A sum of real numbers may miss its limit by this share, so that 0.1 and 0.2 fit into 0.3."""
+
 
 def numbers(
     name: str, values: Any, shape: tuple[int | None, ...], low: float | None = None
@@ -31,6 +34,11 @@ def numbers(
     if low is not None and (array < low).any():
         raise InputError(f"{name} must be {low:g} or more, not {array.min():g}")
     return array
+
+
+def allowance(amounts: np.ndarray) -> float:
+    """Whole numbers add up exactly, and get none."""
+    return ROUNDING_ALLOWANCE if (amounts % 1).any() else 0.0
 
 
 def checked_labels(labels: Sequence[Hashable] | None, count: int) -> list[Hashable] | None:

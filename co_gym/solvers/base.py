@@ -40,6 +40,10 @@ class Budget:
         self.deadline = now() + (DEFAULT_SECONDS if seconds is None else seconds)
         self.seed = seed
 
+    def share(self, share: float) -> "Budget":
+        """A budget of part of the time that is left."""
+        return Budget(self.left * share, self.seed)
+
     @property
     def left(self) -> float:
         return max(0.0, self.deadline - now())

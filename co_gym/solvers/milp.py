@@ -66,6 +66,11 @@ class Model:
         self.highs.changeColsIntegrality(len(chosen), chosen, np.ones(len(chosen), np.uint8))
         self.integer = True
 
+    def skip_heuristics(self) -> None:
+        """For many short solves from a good start, where they only find what is already known."""
+        for name in ("feasibility_jump", "rins", "rens", "root_reduced_cost"):
+            self.highs.setOptionValue(f"mip_heuristic_run_{name}", False)
+
     def reduced_costs(self) -> np.ndarray:
         return np.array(self.highs.getSolution().col_dual) / self.scale
 

@@ -43,14 +43,13 @@ class MaxCut(GraphProblem):
             context=context,
             focus=np.full((count, 1), -1),  # the node moved last
             gains=batch.strengths.copy(),
-            cut=np.zeros(count),
         )
 
     def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _step(
             batch.offsets, batch.neighbours, batch.edge_weights, batch.top_gain, batch.top_cut,
             batch.size, state.instance, state.mask, state.marks, state.context, state.focus,
-            state.gains, state.cut, state.reward, state.done, actions,
+            state.gains, state.total, state.reward, state.done, actions,
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:
@@ -66,7 +65,7 @@ class MaxCut(GraphProblem):
 def _step(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, top_gain: np.ndarray,
     top_cut: np.ndarray, size: np.ndarray, instance: np.ndarray, mask: np.ndarray,
-    marks: np.ndarray, context: np.ndarray, focus: np.ndarray, gains: np.ndarray, cut: np.ndarray,
+    marks: np.ndarray, context: np.ndarray, focus: np.ndarray, gains: np.ndarray, total: np.ndarray,
     reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
     for row in range(len(actions)):
@@ -87,9 +86,8 @@ def _step(
             left += mask[row, other]
             best = max(best, marks[row, other, 1] - np.float32(2) * marks[row, other, 0])
         reward[row] = gains[row, node]
-        cut[row] += gains[row, node]
         context[row, 0] = 1 - left / size[own]
-        context[row, 1] = cut[row] / top_cut[own]
+        context[row, 1] = (total[row] + reward[row]) / top_cut[own]
         context[row, 2] = best
         focus[row, 0] = node
         done[row] = left == 0

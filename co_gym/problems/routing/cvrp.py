@@ -11,11 +11,10 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Solution
-from ..inputs import numbers
+from ..inputs import allowance, numbers
 from .depot import (
     DepotProblem,
     Sampler,
-    allowance,
     checked_trip,
     customer_values,
     leaving_depot,

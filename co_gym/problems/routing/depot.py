@@ -14,25 +14,22 @@ from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
-from ...problem import Instance, Problem, Structure
+from ...problem import Instance
 from ...streams import checked_seed
-from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers, present_rows, scaled
-from .distances import EUCLIDEAN, MATRIX, checked_geometry, cycle_length, unit_square
-from .tsp import leg, matrix_features
+from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers
+from .distances import EUCLIDEAN, MATRIX, checked_geometry, cycle_length
+from .places import PlaceProblem, place_data, place_features
+from .tsp import leg
 
 KOOL_COUNT, KOOL_SIZE = 10_000, 100
 """Kool et al. (2019) draw each field for this many instances at once, at sizes up to this."""
 
-ROUNDING_ALLOWANCE = 1e-12
-"""A sum of real numbers may miss its limit by this share, so that 0.1 and 0.2 fit into 0.3."""
 
 Sampler = Callable[..., np.ndarray]
 
 
 @dataclass(frozen=True)
-class DepotProblem(Problem):
-    """Data: `geometry` and `metric` (see `distances`), and optionally `display` (n + 1, 2)."""
-
+class DepotProblem(PlaceProblem):
     @abstractmethod
     def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:
         """The arrays that go with `points` (B, n + 1, 2), drawn in the order of Kool et al."""
@@ -69,16 +66,8 @@ class DepotProblem(Problem):
         size = whole_number("the number of customers", len(geometry) - 1, 1, self.max_size)
         if code == MATRIX and geometry.min() < 0:
             raise InputError(f"costs must be 0 or more, not {geometry.min():g}")
-        data = Arrays(geometry=geometry, metric=np.asarray(code))
-        if display is not None:
-            data.display = numbers("display", display, (size + 1, 2))
+        data = place_data(geometry, code, display)
         return Instance(self, size, data, labels=checked_labels(labels, size + 1))
-
-    def structure(self, batch: Arrays) -> Structure:
-        return "edges" if batch.metric[0] == MATRIX else "plane"
-
-    def edges(self, batch: Arrays) -> np.ndarray:
-        return scaled(batch.geometry)
 
 
 def prepare_places(batch: Arrays, features: int) -> np.ndarray:
@@ -87,12 +76,7 @@ def prepare_places(batch: Arrays, features: int) -> np.ndarray:
     Returns the view (B, N, features) of `nodes` that is left for the customers' own features.
     Those are 0 or more, so the -1 in the depot's row tells it apart.
     """
-    batch.present = present_rows(batch.size + 1, batch.geometry.shape[1])
-    if batch.metric[0] == MATRIX:
-        places = matrix_features(scaled(batch.geometry), batch.present)
-        batch.longest = batch.geometry.max(axis=(1, 2))
-    else:
-        places, batch.longest = unit_square(batch.metric, batch.geometry, batch.size + 1)
+    places = place_features(batch, batch.size + 1)
     width = places.shape[2]
     batch.nodes = np.empty((*batch.present.shape, width + features), np.float32)
     for column in range(width):  # NumPy is slow at copying along so short an axis
@@ -137,11 +121,6 @@ def customer_values(name: str, values: Any, instance: Instance) -> np.ndarray:
     if amounts.sum() >= MAX_EXACT:
         raise InputError(f"{name} must add up to less than 2^53")
     return amounts
-
-
-def allowance(amounts: np.ndarray) -> float:
-    """Whole numbers add up exactly, and get none."""
-    return ROUNDING_ALLOWANCE if (amounts % 1).any() else 0.0
 
 
 def checked_trip(instance: Instance, trip: Any) -> tuple[np.ndarray, float]:

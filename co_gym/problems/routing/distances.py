@@ -72,6 +72,13 @@ def between(metric: int, xa: float, ya: float, xb: float, yb: float, same: bool)
     return 0.0 if same else _on_globe(metric, xa, ya, xb, yb)
 
 
+@njit(cache=True, inline="always")
+def detour_by(metric: int, geometry: np.ndarray, a: int, place: int, b: int) -> float:
+    """How much longer the way from a to b is through `place`."""
+    through = distance(metric, geometry, a, place) + distance(metric, geometry, place, b)
+    return through - distance(metric, geometry, a, b)
+
+
 @njit(cache=True)
 def _on_globe(metric: int, lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> float:
     lat_a, lon_a = radians(metric, lat_a), radians(metric, lon_a)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from ...arrays import Arrays
-from .distances import distance
+from .distances import detour_by, distance
 
 ATTEMPTED_CITIES = 5000
 
@@ -63,9 +63,9 @@ def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.
             city, least = tour[at], np.inf
             for offset in range(1, size - 1):
                 a, b = tour[(at + offset) % size], tour[(at + offset + 1) % size]
-                least = min(least, _detour(metric, geometry, a, city, b))
+                least = min(least, detour_by(metric, geometry, a, city, b))
             if (
-                _detour(metric, geometry, tour[(at - 1) % size], city, tour[(at + 1) % size])
+                detour_by(metric, geometry, tour[(at - 1) % size], city, tour[(at + 1) % size])
                 <= least
             ):
                 break
@@ -75,12 +75,6 @@ def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.
             tour[later] = tour[later + 1]
         tour[size - 1] = city
     return True
-
-
-@njit(cache=True, inline="always")
-def _detour(metric: int, geometry: np.ndarray, a: int, city: int, b: int) -> float:
-    via = distance(metric, geometry, a, city) + distance(metric, geometry, city, b)
-    return via - distance(metric, geometry, a, b)
 
 
 @njit(cache=True, error_model="numpy")
@@ -117,7 +111,7 @@ def _step(
                 detour[row, other], edges = np.inf, visited[row]
             tail = a
             for _ in range(edges):
-                cost = _detour(metric, geometry, tail, other, successor[row, tail])
+                cost = detour_by(metric, geometry, tail, other, successor[row, tail])
                 if cost < detour[row, other]:
                     detour[row, other], after[row, other] = cost, tail
                 tail = successor[row, tail]

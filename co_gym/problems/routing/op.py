@@ -9,11 +9,9 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Solution
-from ..inputs import numbers, scaled
+from ..inputs import ROUNDING_ALLOWANCE, allowance, numbers, scaled
 from .depot import (
-    ROUNDING_ALLOWANCE,
     Sampler,
-    allowance,
     checked_trip,
     customer_values,
     leaving_depot,

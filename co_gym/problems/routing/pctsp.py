@@ -10,11 +10,9 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
-from ..inputs import numbers
+from ..inputs import ROUNDING_ALLOWANCE, allowance, numbers
 from .depot import (
-    ROUNDING_ALLOWANCE,
     Sampler,
-    allowance,
     checked_trip,
     customer_values,
     leaving_depot,

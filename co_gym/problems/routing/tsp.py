@@ -10,20 +10,20 @@ from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
-from ...problem import Instance, Problem, Solution, Structure
+from ...problem import Instance, Solution
 from ...rollouts import replay
 from ...streams import checked_seed
-from ..inputs import checked_labels, distinct_indices, numbers, present_rows, scaled
+from ..inputs import checked_labels, distinct_indices
 from . import insertion as inserting
-from .distances import EUCLIDEAN, MATRIX, between, checked_geometry, cycle_length, unit_square
+from .distances import EUCLIDEAN, MATRIX, between, checked_geometry, cycle_length
+from .places import PlaceProblem, place_data, place_features
 
 
 @dataclass(frozen=True)
-class TourProblem(Problem):
+class TourProblem(PlaceProblem):
     """The rules that TSP and ATSP share. An action picks the next city; the first picks the start.
 
-    Data: `geometry` and `metric` (see `distances`), and optionally `display` (n, 2) to draw a
-    matrix instance by. A solution lists each city once.
+    A solution lists each city once.
     """
 
     maximize = False
@@ -42,25 +42,12 @@ class TourProblem(Problem):
         display: Any = None,
     ) -> Instance:
         geometry, code = checked_geometry(coordinates, costs, metric, self.max_size)
-        data = Arrays(geometry=geometry, metric=np.asarray(code))
-        if display is not None:
-            data.display = numbers("display", display, (len(geometry), 2))
+        data = place_data(geometry, code, display)
         return Instance(self, len(geometry), data, labels=checked_labels(labels, len(geometry)))
 
-    def structure(self, batch: Arrays) -> Structure:
-        return "edges" if batch.metric[0] == MATRIX else "plane"
-
     def prepare(self, batch: Arrays) -> None:
-        batch.present = present_rows(batch.size, batch.geometry.shape[1])
-        if batch.metric[0] == MATRIX:
-            batch.nodes = matrix_features(scaled(batch.geometry), batch.present)
-            batch.longest = np.abs(batch.geometry).max(axis=(1, 2))
-        else:
-            batch.nodes, batch.longest = unit_square(batch.metric, batch.geometry, batch.size)
+        batch.nodes = place_features(batch, batch.size)
         batch.worst = -1 - batch.size * batch.longest
-
-    def edges(self, batch: Arrays) -> np.ndarray:
-        return scaled(batch.geometry)
 
     def start(self, batch: Arrays) -> Arrays:
         count = len(batch)
@@ -142,16 +129,6 @@ class TSP(TourProblem):
         order = inserting.building_order(metric, geometry, solution)
         built = -replay(instance, order).state.total[0]
         return order if math.isclose(built, self.check(instance, solution)) else []
-
-
-def matrix_features(costs: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """(B, N, 4): each city's mean and least cost, leaving and arriving."""
-    others = present[:, :, None] & present[:, None, :] & ~np.eye(costs.shape[1], dtype=bool)
-    counts = np.maximum(present.sum(axis=1, keepdims=True) - 1, 1)
-    capped = np.where(others, costs, np.float32(1))
-    means = [costs.sum(axis=axis, dtype=np.float64) / counts for axis in (2, 1)]
-    features = np.stack([*means, capped.min(axis=2), capped.min(axis=1)], axis=2)
-    return (features * present[:, :, None]).astype(np.float32)
 
 
 @njit(cache=True, inline="always")

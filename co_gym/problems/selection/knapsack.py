@@ -10,10 +10,15 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution
-from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers, present_rows
-
-ROUNDING_ALLOWANCE = 1e-12
-"""Real weights may pass the capacity by this share, so that 0.1 and 0.2 fit into 0.3."""
+from ..inputs import (
+    MAX_EXACT,
+    ROUNDING_ALLOWANCE,
+    allowance,
+    checked_labels,
+    distinct_indices,
+    numbers,
+    present_rows,
+)
 
 
 @dataclass(frozen=True)
@@ -54,8 +59,7 @@ class Knapsack(Problem):
         limit = numbers("capacity", capacity, (), low=0)
         if max(weights.sum(), values.sum()) >= MAX_EXACT:
             raise InputError("the weights and the values must each add up to less than 2^53")
-        if (weights % 1).any():
-            limit *= 1 + ROUNDING_ALLOWANCE
+        limit *= 1 + allowance(weights)
         data = Arrays(weights=weights, values=values, limit=limit)
         return Instance(self, size, data, labels=checked_labels(labels, size))
 

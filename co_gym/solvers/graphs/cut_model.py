@@ -10,7 +10,6 @@ import numpy as np
 
 from ..base import Budget
 from ..milp import Model
-from .bounds import budget_share
 
 SOURCES_A_ROUND = 400
 LEAST_VIOLATION = 1e-3
@@ -27,7 +26,7 @@ def cut_by_highs(
     model = Model(np.concatenate([-weights, np.zeros(size)]), upper=upper)
 
     bound, rng = float(weights[weights > 0].sum()), np.random.default_rng(0)
-    relaxing = budget_share(budget, 0.5)
+    relaxing = budget.share(0.5)
     while (relaxed := model.solve(relaxing)).bound is not None and relaxed.values is not None:
         bound = min(bound, -relaxed.bound)
         sources = rng.permutation(size)[:SOURCES_A_ROUND]

@@ -10,8 +10,8 @@ import numpy as np
 from ...problem import Instance
 from ...problems.graphs.graph import edge_list
 from ..base import Answer, Budget
+from ..bounds import whole_below
 from ..milp import Model, incidence
-from .bounds import budget_share, tightened
 from .clique_enumeration import heaviest_clique
 from .set_search import anneal, as_list, maximal
 
@@ -26,7 +26,7 @@ MAX_HIGHS_SIZE = 20_000
 
 def heaviest_set(instance: Instance, start: np.ndarray, joined: bool, budget: Budget) -> Answer:
     size, weights, (ends, _) = instance.size, instance.data.node_weights, edge_list(instance)
-    known = anneal(instance, start, joined, budget_share(budget, 0.5))
+    known = anneal(instance, start, joined, budget.share(0.5))
     density = len(ends) / max(size * (size - 1) // 2, 1)
     clashes = 1 - density if joined else density
     many = joined if size > MAX_COMPLEMENT_SIZE else clashes > FEW_CLASHES
@@ -39,7 +39,7 @@ def heaviest_set(instance: Instance, start: np.ndarray, joined: bool, budget: Bu
         clashing = _complement(ends, size) if joined else ends
         known, bound = _by_highs(clashing, weights, known, budget)
     solution = as_list(maximal(instance, known, joined))
-    return Answer(solution, bound is None, None if bound is None else tightened(bound, weights))
+    return Answer(solution, bound is None, None if bound is None else whole_below(bound, weights))
 
 
 def _complement(ends: np.ndarray, size: int) -> np.ndarray:

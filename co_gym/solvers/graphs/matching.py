@@ -8,8 +8,8 @@ from numba import njit
 from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
 from ..base import Answer, Budget
+from ..bounds import whole_below
 from .alternating_paths import improved
-from .bounds import budget_share, tightened
 
 MAX_SIZE = 20_000
 
@@ -44,7 +44,7 @@ def exact(instance: Instance, budget: Budget) -> Answer:
 
     ends, weights = _gainful_edges(instance)
     # An interrupted blossom search leaves nothing behind, so the fallback has to come first.
-    known = polish(instance, [], budget_share(budget, 0.5))
+    known = polish(instance, [], budget.share(0.5))
     # It is exact only in integers, and every float is an integer over a power of two.
     ratios = [weight.as_integer_ratio() for weight in weights.tolist()]
     scale = max((below for _, below in ratios), default=1)
@@ -58,7 +58,7 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     except _OutOfTime:
         heaviest = np.zeros(instance.size)
         np.maximum.at(heaviest, ends, weights[:, None])
-        return Answer(known, bound=tightened(heaviest.sum() / 2, weights))
+        return Answer(known, bound=whole_below(heaviest.sum() / 2, weights))
 
 
 def _gainful_edges(instance: Instance) -> tuple[np.ndarray, np.ndarray]:

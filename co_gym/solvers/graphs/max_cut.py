@@ -8,7 +8,7 @@ from numba import njit
 from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
 from ..base import Answer, Budget
-from .bounds import budget_share, tightened
+from ..bounds import whole_below
 from .cooling import accepts, cooling
 from .cut_enumeration import enumerate_cuts
 from .cut_model import cut_by_highs
@@ -37,10 +37,10 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     ends, weights = edge_list(instance)
     if not (weights > 0).any():
         return Answer([], proved=True)
-    known = _anneal(instance, _greedy_cut(instance), budget_share(budget, 0.5))
+    known = _anneal(instance, _greedy_cut(instance), budget.share(0.5))
     method = enumerate_cuts if instance.size <= ENUMERATION_SIZE else cut_by_highs
     moved, bound = method(ends, weights, known, budget)
-    bound = None if bound is None else tightened(bound, weights)
+    bound = None if bound is None else whole_below(bound, weights)
     return Answer(as_list(moved), bound is None, bound)
 
 

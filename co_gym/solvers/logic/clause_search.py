@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from ...problem import Instance, Solution
+from ...problems.logic.bipartite import entry_rows
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
 from ...problems.logic.unit_propagation import Clauses, imply, literal_weights
 from ...rollouts import Rollouts
@@ -54,8 +55,7 @@ def _improved(instance: Instance, rollouts: Rollouts, truth: np.ndarray, budget:
     raises = np.where(data.hard, 2, data.weights / mean) * MEAN_PENALTY
     raises = np.ceil(raises).astype(np.int64)
     # No flip changes an empty clause, nor one that holds a literal and its opposite.
-    owners = np.repeat(np.arange(len(raises)), np.diff(data.starts))
-    cells = np.sort(owners * instance.size + data.variables)
+    cells = np.sort(entry_rows(data.starts) * instance.size + data.variables)
     raises[cells[1:][np.diff(cells) == 0] // instance.size] = 0
     raises[np.diff(data.starts) == 0] = 0
     for work in rounds(len(data.variables), WORK_PER_LITERAL, budget):

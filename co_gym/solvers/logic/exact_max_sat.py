@@ -9,6 +9,7 @@ from ...problem import Instance
 from ...problems.logic.bipartite import entry_rows, sparse_matrix
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
 from ..base import Answer, Budget
+from ..bounds import whole_above
 from ..milp import Model
 from .clause_search import local_search
 
@@ -19,7 +20,7 @@ ENUMERATION_ROUNDS, ROUND_WORK = 100, 10_000_000
 
 
 def exact(instance: Instance, budget: Budget) -> Answer:
-    known = local_search(instance, Budget(budget.left / 2, budget.seed))
+    known = local_search(instance, budget.share(0.5))
     if known.proved:
         return known
     data, total = instance.data, float(instance.data.weights.sum())
@@ -32,7 +33,7 @@ def exact(instance: Instance, budget: Budget) -> Answer:
 
     proved = least[0] == 0 or (
         instance.size <= ENUMERATION_SIZE
-        and _enumerated(instance, weights, best, least, Budget(budget.left / 2))
+        and _enumerated(instance, weights, best, least, budget.share(0.5))
     )
     found = best if least[0] < 2 * total + 1 else None
     if proved:
@@ -75,9 +76,7 @@ def _by_highs(instance: Instance, known: np.ndarray | None, budget: Budget) -> A
     found = None if outcome.values is None else outcome.values[:size] > 0.5
     best = min(found, known, key=lost)
     proved, least = outcome.proved and best is found, max(outcome.bound or 0.0, 0.0)
-    if not (data.weights % 1).any():
-        least = math.ceil(least - 1e-6 - 1e-9 * least)
-    bound = float(data.weights.sum() - least)
+    bound = float(data.weights.sum() - whole_above(least, data.weights))
     if best is None or lost(best) == math.inf:
         return Answer(None, True) if proved and found is None else Answer(None, bound=bound)
     return Answer(literals_of(best), proved, bound)

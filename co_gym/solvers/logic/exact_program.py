@@ -17,7 +17,7 @@ coefficient turns into a broken row."""
 
 
 def exact(instance: Instance, budget: Budget) -> Answer:
-    known = tabu_search(instance, Budget(budget.left / 4, budget.seed))
+    known = tabu_search(instance, budget.share(0.25))
     if known.proved:
         return known
     data, best, bound = instance.data, known.solution, None

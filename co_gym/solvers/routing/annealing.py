@@ -15,8 +15,7 @@ def cooling(
     If time is short, stages are skipped, so that the search still ends cold.
     """
     stages = max(LEAST_STAGES, -(-rounds // at_once))
-    stage, allowed = 0, 0.0
+    stage, allowed = 0, budget.left + 1e-9
     while stage < stages and not budget.spent:
         yield first * (last / first) ** (stage / (stages - 1)), -(-rounds // stages)
-        allowed = allowed or budget.left + 1e-9  # from here, as the first stage may compile
         stage = max(stage + 1, int(stages * (1 - budget.left / allowed)))

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from ...problem import Instance
-from ...problems.routing.distances import distance, distance_matrix
+from ...problems.routing.distances import detour_by, distance, distance_matrix
 from ..base import Answer, Budget
 
 IN_ORDER, NEAREST, FARTHEST = range(3)
@@ -91,8 +91,7 @@ def cheapest_place(metric: int, geometry: np.ndarray, tour: np.ndarray, city: in
     place, least = 0, np.inf
     for position in range(len(tour)):
         a, b = tour[position], tour[position + 1 if position + 1 < len(tour) else 0]
-        detour = distance(metric, geometry, a, city) + distance(metric, geometry, city, b)
-        detour -= distance(metric, geometry, a, b)
+        detour = detour_by(metric, geometry, a, city, b)
         if detour < least:
             place, least = position + 1, detour
     return place

@@ -87,8 +87,7 @@ def _model(costs: np.ndarray, terms: Terms, ends: np.ndarray) -> Model:
     upper = np.append(np.ones(places), 1 + (ends[:, 0] == 0))
     lower = np.append(np.full(places, float(terms.quota == np.inf)), np.zeros(len(ends)))
     model = Model(np.append(-terms.penalties, terms.toll * lengths), lower, upper)
-    for name in ("feasibility_jump", "rins", "rens", "root_reduced_cost"):
-        model.highs.setOptionValue(f"mip_heuristic_run_{name}", False)
+    model.skip_heuristics()
     model.add_rows(hstack([-2 * eye_array(places), incidence(ends, places).T]), 0, 0)
     # Both rows are scaled to 1, since HiGHS's tolerances are absolute.
     if 0 < terms.limit < np.inf:

@@ -12,7 +12,7 @@ from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.cvrp import Routes
-from ...problems.routing.distances import MATRIX, distance, distance_matrix
+from ...problems.routing.distances import MATRIX, detour_by, distance, distance_matrix
 from ..base import Answer, Budget
 from .annealing import cooling
 from .savings import near_places, savings_routes
@@ -105,7 +105,7 @@ def _anneal(
                 a, b = plan.before[stop], after[stop]
                 removed[count, 0], removed[count, 1] = stop, a
                 removed[count, 2], removed[count, 3] = b, route
-                change -= _detour(metric, geometry, a, stop, b)
+                change -= detour_by(metric, geometry, a, stop, b)
                 _unlink(plan, demands, stop)
                 stop, length, count = b, length - 1, count + 1
             stretches -= 1
@@ -178,7 +178,7 @@ def _insert(
     """Put each customer at its cheapest place, and return the length added."""
     added = 0.0
     for stop in customers:
-        least, a, b, chosen = _detour(metric, geometry, 0, stop, 0), 0, 0, OUT
+        least, a, b, chosen = detour_by(metric, geometry, 0, stop, 0), 0, 0, OUT
         tried = 0
         for rank in range(near.shape[1]):
             other = near[stop, rank]
@@ -186,7 +186,7 @@ def _insert(
             if route == OUT or plan.load[route] + demands[stop] > limit:
                 continue
             for early, late in ((plan.before[other], other), (other, plan.after[other])):
-                extra = _detour(metric, geometry, early, stop, late)
+                extra = detour_by(metric, geometry, early, stop, late)
                 if extra < least:
                     least, a, b, chosen = extra, early, late, route
             tried += 1
@@ -215,9 +215,3 @@ def _unlink(plan: Plan, demands: np.ndarray, stop: int) -> None:
     plan.after[a], plan.before[b], plan.route[stop] = b, a, OUT
     plan.load[route] -= demands[stop]
     plan.stops[route] -= 1
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _detour(metric: int, geometry: np.ndarray, a: int, stop: int, b: int) -> float:
-    through = distance(metric, geometry, a, stop) + distance(metric, geometry, stop, b)
-    return through - distance(metric, geometry, a, b)

@@ -64,9 +64,7 @@ def solve_by_cuts(costs: np.ndarray, known: list[int], budget: Budget) -> Answer
 def _model(costs: np.ndarray, ends: np.ndarray, directed: bool, cuts: list[np.ndarray]) -> Model:
     size = len(costs)
     model = Model(costs[ends[:, 0], ends[:, 1]])
-    # Many short solves follow, and HiGHS's own heuristics only find what local search already has.
-    for name in ("feasibility_jump", "rins", "rens", "root_reduced_cost"):
-        model.highs.setOptionValue(f"mip_heuristic_run_{name}", False)
+    model.skip_heuristics()
     if directed:
         model.add_rows(incidence(ends + np.array([0, size]), 2 * size).T, 1, 1)
     else:

@@ -8,6 +8,7 @@ from numba import njit
 from ...problem import Instance
 from ...streams import stream
 from ..base import Answer, Budget
+from ..bounds import whole_above
 from ..milp import Model
 
 MAX_SIZE = 20_000
@@ -46,7 +47,7 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     from scipy.sparse import csr_array
 
     data, size = instance.data, instance.size
-    start = weighting_search(instance, Budget(budget.left / 4, budget.seed)).solution
+    start = weighting_search(instance, budget.share(0.25)).solution
     known = np.isin(np.arange(size), start or [])
     holders = data.element_sets[: data.element_starts[-1]]
     model = Model(data.costs)
@@ -62,9 +63,7 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     # Each element must pay at least the lowest cost per element among its sets.
     shares = data.costs / np.maximum(np.diff(data.set_starts), 1)
     bound = np.minimum.reduceat(shares[holders], data.element_starts[:-1]).sum()
-    bound = max(bound, outcome.bound or 0.0)
-    if not (data.costs % 1).any():
-        bound = np.ceil(bound * (1 - 1e-9) - 1e-6)
+    bound = whole_above(max(bound, outcome.bound or 0.0), data.costs)
     return Answer(np.flatnonzero(chosen).tolist(), outcome.proved, float(bound))
 
 

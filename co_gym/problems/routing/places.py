@@ -1,0 +1,51 @@
+"""What the tours and the problems with a depot share: places, as points or as a matrix of costs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Arrays
+from ...problem import Problem, Structure
+from ..inputs import numbers, present_rows, scaled
+from .distances import MATRIX, unit_square
+
+
+@dataclass(frozen=True)
+class PlaceProblem(Problem):
+    """Data: `geometry` and `metric` (see `distances`), and optionally `display`, points to draw a
+    matrix instance by."""
+
+    def structure(self, batch: Arrays) -> Structure:
+        return "edges" if batch.metric[0] == MATRIX else "plane"
+
+    def edges(self, batch: Arrays) -> np.ndarray:
+        return scaled(batch.geometry)
+
+
+def place_data(geometry: np.ndarray, metric: np.int64, display: Any) -> Arrays:
+    data = Arrays(geometry=geometry, metric=np.asarray(metric))
+    if display is not None:
+        data.display = numbers("display", display, (len(geometry), 2))
+    return data
+
+
+def place_features(batch: Arrays, counts: np.ndarray) -> np.ndarray:
+    """The features (B, N, F) of `counts` (B,) places. Also adds to the batch `present`, and
+    `longest` (B,), which no distance exceeds."""
+    batch.present = present_rows(counts, batch.geometry.shape[1])
+    if batch.metric[0] == MATRIX:
+        batch.longest = np.abs(batch.geometry).max(axis=(1, 2))
+        return _matrix_features(scaled(batch.geometry), batch.present)
+    points, batch.longest = unit_square(batch.metric, batch.geometry, counts)
+    return points
+
+
+def _matrix_features(costs: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """(B, N, 4): each city's mean and least cost, leaving and arriving."""
+    others = present[:, :, None] & present[:, None, :] & ~np.eye(costs.shape[1], dtype=bool)
+    counts = np.maximum(present.sum(axis=1, keepdims=True) - 1, 1)
+    capped = np.where(others, costs, np.float32(1))
+    means = [costs.sum(axis=axis, dtype=np.float64) / counts for axis in (2, 1)]
+    features = np.stack([*means, capped.min(axis=2), capped.min(axis=1)], axis=2)
+    return (features * present[:, :, None]).astype(np.float32)
