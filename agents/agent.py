@@ -21,9 +21,6 @@ from .policies import build_policy
 from .policies.base import Policy
 from .run import CHECKPOINT, CONFIG, Run
 
-MAX_NODES = 3_000
-"""Attention takes memory in the square of this: about 1 GB here."""
-
 
 class Agent:
     def __init__(self, name: str, problem: Problem, policy: Policy) -> None:
@@ -42,19 +39,17 @@ class Agent:
     def refuse(self, instance: Instance, request: Request) -> str | None:
         if find_decoder(request) is not greedy and self._problem.hides_outcomes:
             return "the best of several episodes would gain from hindsight here; decode greedily"
-        if instance.size > MAX_NODES:
-            return f"its size is {instance.size:,}, and the limit is {MAX_NODES:,}"
+        if instance.size > self._policy.max_nodes:
+            return f"its size is {instance.size:,}, and the limit is {self._policy.max_nodes:,}"
         try:
             rollouts = Rollouts.of([self._problem.adopt(instance)])
         except InputError:
             return f"the agent was trained on {self._problem.name}, not {instance.problem.name}"
-        if (rows := rollouts.batch.present.shape[1]) > MAX_NODES:
-            return f"it has {rows:,} nodes, and the limit is {MAX_NODES:,}"
         if self._policy.layout.structure == "plane" != rollouts.structure:
             return "the agent needs coordinates, and this instance gives only a matrix of costs"
         if rollouts.layout != self._policy.layout:
             return "its observations are laid out unlike those that the agent was trained on"
-        return None
+        return self._policy.refuse(rollouts)
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         adopted = [self._problem.adopt(instance) for instance in instances]
@@ -73,7 +68,7 @@ def load(run: PathLike, *, problem: str | None = None, device: str = "cpu") -> A
         raise InputError(f"{run} was trained on {config.problem.name}, not {problem}")
     arrays, _ = folder.read_checkpoint()
     with torch.random.fork_rng(devices=[]):
-        policy = build_policy(config.settings, sample(config.problem, config.sizes[0]).layout)
+        policy = build_policy(config.settings, sample(config.problem, config.sizes[0]))
     restore(policy, "policy.", arrays, folder)
     return Agent(str(run), config.problem, policy.to(find_device(device)).eval())
 

@@ -1,10 +1,9 @@
-"""What defines a training run. A preset fills in whatever the user leaves out."""
+"""What defines a training run. `recipes.py` fills in whatever the user leaves out."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from co_gym.errors import InputError, look_up, whole_number
-from co_gym.options import configure
+from co_gym.errors import InputError, whole_number
 from co_gym.streams import checked_seed
 
 
@@ -32,31 +31,8 @@ class Settings:
             raise InputError(f"width must be a multiple of 8, not {self.width}")
         if self.learning_rate <= 0:
             raise InputError(f"learning_rate must be positive, not {self.learning_rate:g}")
-        if self.baseline == "shared" and self.rollouts < 2:
+        if (self.algorithm, self.baseline) == ("reinforce", "shared") and self.rollouts < 2:
             raise InputError("the shared baseline needs 2 or more rollouts an instance")
-
-
-PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {},
-    "paper": {
-        "baseline": "rollout",
-        "batch": 512,
-        "rollouts": 1,
-        "learning_rate": 1e-4,
-        "width": 128,
-        "layers": 3,
-    },
-}
-
-
-def resolve(given: dict[str, Any]) -> Settings:
-    preset = look_up("preset", given.get("preset", "fast"), PRESETS)
-    # Only the shared baseline gains from several rollouts of one instance.
-    shared = given.get("baseline", preset.get("baseline", "shared")) == "shared"
-    sampling = {"batch": 16, "rollouts": 32} if shared else {"batch": 64, "rollouts": 1}
-    return configure(
-        Settings(), (preset | sampling if shared else sampling | preset) | given, "setting"
-    )
 
 
 @dataclass(frozen=True)

@@ -24,11 +24,11 @@ Decoder = Callable[[Policy, Sequence[Instance], Request], Iterator[Episodes]]
 
 def greedy(policy: Policy, instances: Sequence[Instance], request: Request) -> Iterator[Episodes]:
     rollouts = Rollouts.of(instances)
-    yield play(policy, policy.encode(Fixed.of(rollouts, policy.device)), rollouts)
+    yield play(policy, policy.encode(policy.observe(rollouts)), rollouts)
 
 
 def sample(policy: Policy, instances: Sequence[Instance], request: Request) -> Iterator[Episodes]:
-    encoding = policy.encode(Fixed.of(Rollouts.of(instances), policy.device))
+    encoding = policy.encode(policy.observe(Rollouts.of(instances)))
     # Seeded by content too, or every batch of a test set would get the same noise.
     seed = request.seed + int(instances[0].content_hash()[:12], 16)
     sampler = torch.Generator(policy.device).manual_seed(seed)
@@ -44,12 +44,12 @@ def multistart(
     opening = Rollouts.of(instances)
     mask, at_once = opening.state.mask, _rollouts_at_once(instances)
     count = min(request.samples or DEFAULT_STARTS, mask.sum(axis=1).max())
-    for fixed in _symmetries(Fixed.of(opening, policy.device), opening.structure == "plane"):
+    for fixed in _symmetries(policy.observe(opening), opening.structure == "plane"):
         encoding = policy.encode(fixed)
-        logits = policy.logits(encoding, Moment.of(opening, policy.device))
+        logits = policy.decide(encoding, Moment.of(opening, policy.device)).logits
         starts = spread_starts(logits[:, 0].cpu().numpy(), mask, count)
         for first in np.array_split(starts, -(-count // at_once), axis=1):
-            yield play(policy, encoding, Rollouts.of(instances, first.shape[1]), first=first)
+            yield play(policy, encoding, Rollouts.of(instances, first.shape[1]), forced=first[None])
 
 
 DECODERS: dict[str, Decoder] = {"greedy": greedy, "sample": sample, "multistart": multistart}

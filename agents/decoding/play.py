@@ -29,20 +29,20 @@ def play(
     encoding: Any,
     rollouts: Rollouts,
     sampler: torch.Generator | None = None,
-    first: np.ndarray | None = None,
+    forced: np.ndarray | None = None,
     record: bool = False,
 ) -> Episodes:
-    """Greedily, or by sampling if there is a `sampler`. `first` (B, K) forces the first actions."""
+    """Greedily, or by sampling if there is a `sampler`. `forced` (S, B, K) opens the play."""
     state, device, shape = rollouts.state, policy.device, (len(rollouts.batch), -1)
     actions: list[np.ndarray] = []
-    moments = []
+    moments, memory = [], None
     lengths, running = np.zeros(len(state), np.int64), len(state)
     while running:
         moment = Moment.of(rollouts, device, copy=record)
-        if first is not None and not actions:
-            chosen = first
+        logits, _, memory = policy.decide(encoding, moment, memory)
+        if forced is not None and len(actions) < len(forced):
+            chosen = forced[len(actions)]
         else:
-            logits = policy.logits(encoding, moment)
             if sampler is not None:
                 logits = logits + gumbel_noise(logits, sampler)
             chosen = logits.cpu().numpy().argmax(axis=2)  # NumPy's is several times faster

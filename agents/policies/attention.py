@@ -14,6 +14,7 @@ from co_gym.rollouts import Layout
 
 from .base import (
     MASKED,
+    Decision,
     Fixed,
     Moment,
     Policy,
@@ -111,7 +112,9 @@ class AttentionPolicy(Policy):
             torch.cat(logit_keys, dim=1).transpose(1, 2),
         )
 
-    def logits(self, encoding: Encoding, moment: Moment) -> Tensor:
+    def decide(
+        self, encoding: Encoding, moment: Moment, memory: Tensor | None = None, steps: int = 1
+    ) -> Decision:
         query = encoding.graph_query + self.from_context(moment.context)
         for slot, table in enumerate(encoding.focus_queries):
             query = query + rows_at(table, moment.focus[..., slot])
@@ -123,7 +126,8 @@ class AttentionPolicy(Policy):
             scores = scores + torch.einsum("bqkm,bqnm->bqkn", gains, moment.marks)
         stop = None if self.stop is None else self.stop(glimpse)
         scores = action_scores(self.layout, scores, stop, moment.mask.shape[2])
-        return torch.where(moment.mask, CLIP * torch.tanh(scores / query.shape[2] ** 0.5), MASKED)
+        scores = CLIP * torch.tanh(scores / query.shape[2] ** 0.5)
+        return Decision(torch.where(moment.mask, scores, MASKED), glimpse)
 
     def _glimpse(self, encoding: Encoding, moment: Moment, query: Tensor) -> Tensor:
         visible = open_nodes(self.layout, moment.mask, encoding.present)

@@ -64,7 +64,16 @@ class Moment(NamedTuple):
         return cls(*fields)
 
 
+class Decision(NamedTuple):
+    logits: Tensor  # (B, Q, A), with MASKED where an action is illegal
+    features: Tensor  # (B, Q, D): what the logits were read from
+    memory: Tensor | None = None  # (B, K, M): what a recurrent policy carries to its next step
+
+
 class Policy(nn.Module):
+    max_nodes = 3_000
+    """Attention takes memory in the square of this: about 1 GB here."""
+
     def __init__(self, layout: Layout) -> None:
         super().__init__()
         self.layout = layout
@@ -73,12 +82,24 @@ class Policy(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def refuse(self, rollouts: Rollouts) -> str | None:
+        """Why the network cannot take instances of this shape, or None if it can."""
+        if (rows := rollouts.batch.present.shape[1]) > self.max_nodes:
+            return f"it has {rows:,} nodes, and the limit is {self.max_nodes:,}"
+        return None
+
+    def observe(self, rollouts: Rollouts) -> Fixed:
+        return Fixed.of(rollouts, self.device)
+
     def encode(self, fixed: Fixed) -> Any:
-        """Whatever `logits` needs of the instances, computed once an episode."""
+        """Whatever `decide` needs of the instances, computed once an episode."""
         raise NotImplementedError
 
-    def logits(self, encoding: Any, moment: Moment) -> Tensor:
-        """(B, Q, A), with MASKED where an action is illegal."""
+    def decide(
+        self, encoding: Any, moment: Moment, memory: Tensor | None = None, steps: int = 1
+    ) -> Decision:
+        """The queries are `steps` successive moments of K rollouts, as `Moment.join` lays them
+        out. `memory` comes from the decision before them, and is None at an episode's start."""
         raise NotImplementedError
 
 

@@ -16,6 +16,7 @@ from co_gym.rollouts import Layout
 
 from .base import (
     MASKED,
+    Decision,
     Fixed,
     Moment,
     Policy,
@@ -164,7 +165,9 @@ class FastAttentionPolicy(Policy):
         padded = [pad(table, (0, 0, 0, 1)) for table in tables]
         return padded, successors.transpose(1, 2).contiguous()
 
-    def logits(self, encoding: Encoding, moment: Moment) -> Tensor:
+    def decide(
+        self, encoding: Encoding, moment: Moment, memory: Tensor | None = None, steps: int = 1
+    ) -> Decision:
         layout = self.layout
         is_open = open_nodes(layout, moment.mask, encoding.present).float()
         summary = is_open @ encoding.summaries / is_open.sum(dim=2, keepdim=True).clamp(min=1)
@@ -191,4 +194,4 @@ class FastAttentionPolicy(Policy):
         scores = action_scores(
             layout, scores, stop if layout.has_stop else None, moment.mask.shape[2]
         )
-        return torch.where(moment.mask, scores, MASKED)
+        return Decision(torch.where(moment.mask, scores, MASKED), query)

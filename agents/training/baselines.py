@@ -105,7 +105,7 @@ class GreedyRollout(Baseline):
     @torch.no_grad()
     def _greedy_returns(self, policy: Policy, batch: Arrays) -> np.ndarray:
         rollouts = Rollouts(self.config.problem, batch)
-        encoding = policy.eval().encode(Fixed.of(rollouts, policy.device))
+        encoding = policy.eval().encode(policy.observe(rollouts))
         return play(policy, encoding, rollouts).returns
 
 

@@ -20,6 +20,9 @@ from .monitor import Monitor
 from .reinforce import Reinforce
 from .validation import Validation
 
+LEARNERS: dict[str, type[Learner]] = {
+    "reinforce": Reinforce,
+}
 REPORTS = 20
 """Validations and checkpoints in a run, unless that would leave them too far apart."""
 LONGEST_SECONDS_UNSAVED = 30.0
@@ -79,8 +82,8 @@ def run_training(
 def _new_learner(config: Config, device: torch.device) -> Learner:
     with torch.random.fork_rng(devices=[]):  # leave the caller's global generator as it was
         torch.default_generator.manual_seed(config.settings.seed)
-        policy = build_policy(config.settings, sample(config.problem, config.sizes[0]).layout)
-        learner = Reinforce(config, policy).to(device)
+        policy = build_policy(config.settings, sample(config.problem, config.sizes[0]))
+        learner = LEARNERS[config.settings.algorithm](config, policy).to(device)
     learner.make_optimisers()
     return learner
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from co_gym.rollouts import Rollouts
 
 from ..decoding.play import Episodes, play, spread_starts
-from ..policies.base import Fixed, Moment, Policy
+from ..policies.base import Moment, Policy
 from ..run import Config
 from .baselines import build_baseline
 from .learner import Learner
@@ -28,13 +28,13 @@ class Reinforce(Learner):
         problem, settings, policy = self.config.problem, self.config.settings, self.policy.train()
         batch = problem.draw(rng, settings.batch, self._size(rng, share_used))
         rollouts = Rollouts(problem, batch, settings.rollouts)
-        fixed = Fixed.of(rollouts, policy.device)
+        fixed = policy.observe(rollouts)
         encoding = policy.encode(fixed)
 
         first = None
         if self.forces_starts:
             mask = rollouts.state.mask[:: settings.rollouts]
-            first = spread_starts(rng.random(mask.shape), mask, settings.rollouts)
+            first = spread_starts(rng.random(mask.shape), mask, settings.rollouts)[None]
         sampler = torch.Generator(policy.device).manual_seed(int(rng.integers(2**63)))
         episodes = play(policy, encoding, rollouts, sampler, first, record=True)
         log_probs = self._log_probs(encoding, episodes)
@@ -66,7 +66,8 @@ class Reinforce(Learner):
 
     def _log_probs(self, encoding: object, episodes: Episodes) -> Tensor:
         """(B, T, K). After an episode's end only one action is legal, so its steps give 0."""
-        logits = self.policy.logits(encoding, Moment.join(episodes.moments))
+        moments = episodes.moments
+        logits = self.policy.decide(encoding, Moment.join(moments), steps=len(moments)).logits
         actions = torch.from_numpy(episodes.actions).transpose(0, 1).to(logits.device)
         return logits.log_softmax(dim=2).gather(2, actions.flatten(1)[..., None]).view_as(actions)
 

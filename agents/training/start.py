@@ -13,8 +13,9 @@ from co_gym.options import configure
 from co_gym.output import PathLike, check_output
 from co_gym.sizes import Size, check_batch_size, sample, size_range
 
+from ..recipes import check_agent_suits, resolve
 from ..run import CONFIG, Config, Run
-from ..settings import Limit, resolve
+from ..settings import Limit
 
 if TYPE_CHECKING:
     from ..agent import Agent
@@ -78,7 +79,9 @@ def _new(
     problem, settings = make_problem(name, options), resolve(given)
     sizes = size_range(problem, size)
     check_batch_size(problem, settings.batch, sizes[1])
-    rows = sample(problem, sizes[1]).batch.present.shape[1]
+    example = sample(problem, sizes[1])
+    check_agent_suits(settings.agent, example)
+    rows = example.batch.present.shape[1]
     # Each rollout's step, and each layer's node, keeps a row over the nodes and an embedding.
     kept = settings.batch * (settings.rollouts + 2 * settings.layers) * rows
     if kept * (rows + settings.width) * BYTES_AN_ENTRY > MAX_BYTES:

@@ -11,8 +11,8 @@ from co_gym.solvers.base import Request
 from co_gym_agents.decoding import decoders
 from co_gym_agents.decoding.play import gumbel_noise, spread_starts
 from co_gym_agents.policies import build_policy
-from co_gym_agents.policies.base import Fixed, Moment
-from co_gym_agents.settings import resolve
+from co_gym_agents.policies.base import Moment
+from co_gym_agents.recipes import resolve
 
 CPU = torch.device("cpu")
 
@@ -92,12 +92,14 @@ def test_networks_ignore_padding(name, preset):
     instances = problem.test_instances(0, 1, 6) + problem.test_instances(0, 1, 9)
     alone, padded = Rollouts.of(instances[:1]), Rollouts.of(instances)
     torch.manual_seed(0)
-    policy = build_policy(resolve({"preset": preset, "width": 32}), alone.layout).eval()
+    policy = build_policy(resolve({"preset": preset, "width": 32}), alone).eval()
     for weights in policy.parameters():
         weights += 0.1 * torch.randn_like(weights)  # so that no gate is zero
     while not alone.state.done[0]:
         own, wide = (
-            policy.logits(policy.encode(Fixed.of(one, CPU)), Moment.of(one, CPU))[:, 0].numpy()
+            policy.decide(policy.encode(policy.observe(one)), Moment.of(one, CPU))
+            .logits[:, 0]
+            .numpy()
             for one in (alone, padded)
         )
         assert wide[0, padded.state.mask[0]] == pytest.approx(own[alone.state.mask], abs=2e-3)
@@ -111,7 +113,7 @@ def test_networks_ignore_padding(name, preset):
 def test_the_paper_preset_has_the_published_shape():
     """Embedding, three layers of attention, feed-forward and norms, and the decoder's maps."""
     settings = resolve({"preset": "paper"})
-    policy = build_policy(settings, Rollouts.of(TSP().test_instances(0, 1, 5)).layout)
+    policy = build_policy(settings, Rollouts.of(TSP().test_instances(0, 1, 5)))
     layer = 4 * 128 * 128 + (128 * 512 + 512) + (512 * 128 + 128) + 2 * 2 * 128
     decoder = 2 * 128 + (1 + 2 + 3 + 1) * 128 * 128
     context = 128  # ours alone: the share of cities visited
