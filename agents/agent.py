@@ -15,7 +15,7 @@ from co_gym.sizes import sample
 from co_gym.solvers.base import Answer, Request
 from co_gym.solving import Result, solve
 
-from .decoding.decoders import decode, find_decoder, greedy
+from .decoding.decoders import decode, find_decoder
 from .devices import find_device
 from .policies import build_policy
 from .policies.base import Policy
@@ -37,7 +37,8 @@ class Agent:
         return solve(instance, self, **settings)
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
-        if find_decoder(request) is not greedy and self._problem.hides_outcomes:
+        decoder, samples = find_decoder(request)
+        if request.decode not in (None, "greedy") and self._problem.hides_outcomes:
             return "the best of several episodes would gain from hindsight here; decode greedily"
         if instance.size > self._policy.max_nodes:
             return f"its size is {instance.size:,}, and the limit is {self._policy.max_nodes:,}"
@@ -49,12 +50,12 @@ class Agent:
             return "the agent needs coordinates, and this instance gives only a matrix of costs"
         if rollouts.layout != self._policy.layout:
             return "its observations are laid out unlike those that the agent was trained on"
-        return self._policy.refuse(rollouts)
+        return self._policy.refuse(rollouts) or decoder.refuse(rollouts, samples)
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         adopted = [self._problem.adopt(instance) for instance in instances]
         found = decode(self._policy, adopted, request)
-        for given, played, answer in zip(instances, adopted, found, strict=True):
+        for given, played, (answer, _) in zip(instances, adopted, found, strict=True):
             # Under other options, the same actions could mean something else.
             same_rules = given.problem == played.problem
             yield answer if same_rules or answer.solution is None else replace(answer, actions=None)

@@ -67,6 +67,8 @@ class Problem(ABC):
 
     hides_outcomes: ClassVar[bool] = False
     """Whether part of an instance is revealed only in play, so that a second try would cheat."""
+    graded_by_key: ClassVar[bool] = False
+    """Whether the objective compares with the right answer, so that a search must not see it."""
 
     moves: ClassVar[int] = 1
     """Actions a node. Actions point at the first T node rows: action `a` makes move `a // T` on

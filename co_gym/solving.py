@@ -58,6 +58,7 @@ def solve(
     *,
     decode: str | None = None,
     samples: int | None = None,
+    temperature: float | None = None,
     polish: bool = False,
     seconds: float | None = None,
     seed: int = 0,
@@ -66,7 +67,7 @@ def solve(
 
     The default is `exact` where that is quick, and otherwise `heuristic`.
     """
-    request = Request(seconds, seed, decode, samples, polish)
+    request = Request(seconds, seed, decode, samples, polish, temperature)
     name, found = find_solver(instance, solver)
     check_decoder_is_used(request, [found])
     check_suitable(name, found, [instance], request)
@@ -96,9 +97,10 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
 
 
 def check_decoder_is_used(request: Request, solvers: Sequence[Solver]) -> None:
-    asked = request.decode is not None or request.samples is not None
-    if asked and all(isinstance(solver, Classical) for solver in solvers):
-        raise InputError("decode and samples apply to trained agents, and no solver here is one")
+    if all(isinstance(solver, Classical) for solver in solvers):
+        for name in ("decode", "samples", "temperature"):
+            if getattr(request, name) is not None:
+                raise InputError(f"{name} applies to trained agents, and no solver here is one")
 
 
 def check_suitable(

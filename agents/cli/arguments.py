@@ -45,8 +45,9 @@ def _problem(parser: Parser) -> None:
 
 def _solving(parser: Parser) -> None:
     add = parser.add_argument
-    add("--decode", metavar="NAME", help="for agents: greedy (default), sample or multistart")
-    add("--samples", type=int, metavar="N", help="samples (default 1280), or most starts (100)")
+    add("--decode", metavar="NAME", help="for agents: greedy (default), sample, beam or multistart")
+    add("--samples", type=int, metavar="N", help="samples (1280), beam width (10) or starts (100)")
+    add("--temperature", type=float, metavar="T", help="for sample: divides the logits (default 1)")
     add("--polish", action="store_true", help="improve each solution by local search")
     add("--seconds", type=float, metavar="S", help="time limit an instance (default 60)")
     add("--device", metavar="NAME", help="for agents: cpu (default) or cuda")

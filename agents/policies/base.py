@@ -63,6 +63,10 @@ class Moment(NamedTuple):
         ]
         return cls(*fields)
 
+    def part(self, queries: slice) -> Moment:
+        fields: list[Any] = [None if field is None else field[:, queries] for field in self]
+        return Moment(*fields)
+
 
 class Decision(NamedTuple):
     logits: Tensor  # (B, Q, A), with MASKED where an action is illegal

@@ -37,6 +37,7 @@ def evaluate(
     known: PathLike | None = None,
     decode: str | None = None,
     samples: int | None = None,
+    temperature: float | None = None,
     polish: bool = False,
     seconds: float | None = None,
     reference_seconds: float = 10.0,
@@ -47,7 +48,8 @@ def evaluate(
     References come from the table `known`, or else from the exact solver, which gets
     `reference_seconds` an instance.
     """
-    request, options = Request(seconds, seed, decode, samples, polish), dict(options or {})
+    request = Request(seconds, seed, decode, samples, polish, temperature)
+    options = dict(options or {})
     Request(reference_seconds)
     published: dict[Instance, Reference] = {}
     if known is not None and not files:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from numbers import Real
 from typing import Protocol, runtime_checkable
 
 from ..errors import InputError
@@ -26,11 +27,14 @@ class Request:
     decode: str | None = None
     samples: int | None = None
     polish: bool = False
+    temperature: float | None = None
 
     def __post_init__(self) -> None:
         checked_seed(self.seed)
-        if self.seconds is not None and not 0 < self.seconds < math.inf:
-            raise InputError(f"seconds must be a positive number, not {self.seconds}")
+        for name in ("seconds", "temperature"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+                raise InputError(f"{name} must be a positive number, not {value!r}")
 
 
 class Budget:

@@ -24,6 +24,7 @@ class PointerTask(Problem):
 
     maximize = True
     objective_name = "overlap"
+    graded_by_key = True
 
     def prepare_nodes(self, batch: Arrays, inputs: np.ndarray) -> None:
         """The nodes are the `inputs` (B, N, D) alone, moved and scaled into the unit box."""
