@@ -25,18 +25,48 @@ class Recipe:
     paper: Values = field(default_factory=dict)
     refuse: Callable[[Rollouts], str | None] = lambda example: None
     """Why it cannot learn on instances like this one."""
+    one_size: bool = False
+
+
+def _needs_no_edges(example: Rollouts) -> str | None:
+    return "an LSTM reads the nodes and not the edges" if example.structure == "edges" else None
+
+
+def _needs_words(example: Rollouts) -> str | None:
+    layout = example.layout
+    if not layout.vocabulary and not layout.has_stop:
+        return "it has no stop, depot or known word to generate"
+    return _needs_no_edges(example) or (
+        "a copy makes one move a node" if layout.moves > 1 else None
+    )
 
 
 COMMON_SETTINGS = ("agent", "algorithm", "preset", "seed", "batch", "learning_rate", "width")
 ALGORITHM_SETTINGS: dict[str, tuple[str, ...]] = {
     "reinforce": ("baseline", "rollouts"),
+    "cross-entropy": ("teacher", "reuse"),
+    "scheduled-sampling": ("teacher", "reuse", "decay"),
+    "e2e": ("teacher", "reuse", "top_k"),
+    "mixer": ("teacher", "reuse"),
 }
+_TAUGHT = ("cross-entropy", "scheduled-sampling", "e2e", "mixer")
+_FAST_LSTM = {"baseline": "critic", "batch": 128}
+_PAPER_LSTM = {"baseline": "critic", "batch": 128, "learning_rate": 1e-3, "width": 128}
+_SEQ2SEQ = Recipe((*_TAUGHT, "reinforce"), (), _FAST_LSTM, _PAPER_LSTM, _needs_no_edges, True)
 AGENTS = {
     "attention": Recipe(
-        ("reinforce",),
+        ("reinforce", "cross-entropy", "scheduled-sampling", "mixer"),
         ("layers",),
         paper={"baseline": "rollout", "batch": 512, "learning_rate": 1e-4, "width": 128},
     ),
+    "pointer": Recipe(
+        ("reinforce", *_TAUGHT), ("glimpses", "clip"), _FAST_LSTM, _PAPER_LSTM, _needs_no_edges
+    ),
+    "pointer-generator": Recipe(
+        (*_TAUGHT, "reinforce"), ("source",), _FAST_LSTM, _PAPER_LSTM, _needs_words
+    ),
+    "seq2seq": _SEQ2SEQ,
+    "seq2seq-attention": _SEQ2SEQ,
 }
 
 
@@ -59,6 +89,8 @@ def resolve(given: Values) -> Settings:
         values = preset | {"batch": 16, "rollouts": 32}
     else:
         values = {"batch": 64, "rollouts": 1} | preset
+    if algorithm in _TAUGHT:  # clipping serves exploration, and would blunt a taught pointer
+        values["clip"] = 0.0
     settings = configure(Settings(), values | {"algorithm": algorithm} | given, "setting")
     for name in given:
         if name not in (*COMMON_SETTINGS, *recipe.settings, *own):

@@ -9,8 +9,12 @@ from co_gym.streams import checked_seed
 
 @dataclass(frozen=True)
 class Settings:
-    agent: Literal["attention"] = "attention"
-    algorithm: Literal["reinforce"] = "reinforce"
+    agent: Literal["attention", "pointer", "pointer-generator", "seq2seq", "seq2seq-attention"] = (
+        "attention"
+    )
+    algorithm: Literal["reinforce", "cross-entropy", "scheduled-sampling", "e2e", "mixer"] = (
+        "reinforce"
+    )
     preset: Literal["fast", "paper"] = "fast"
     baseline: Literal["shared", "rollout", "critic", "exponential"] = "shared"
     seed: int = 0
@@ -21,12 +25,26 @@ class Settings:
     learning_rate: float = 3e-3
     width: int = 64
     layers: int = 3
+    glimpses: int = 1
+    clip: float = 10.0
+    """A pointer's logits are clip × tanh(u); 0 leaves them unclipped."""
+    source: Literal["both", "copy", "generate"] = "both"
+    teacher: str = "heuristic"
+    reuse: int = 8
+    """Steps for each newly labelled batch."""
+    decay: Literal["inverse-sigmoid", "linear", "exponential"] = "inverse-sigmoid"
+    top_k: int = 3
 
     def __post_init__(self) -> None:
         checked_seed(self.seed)
         whole_number("batch", self.batch, 1, 100_000)
         whole_number("rollouts", self.rollouts, 1, 10_000)
         whole_number("layers", self.layers, 0, 32)
+        whole_number("glimpses", self.glimpses, 0, 8)
+        whole_number("reuse", self.reuse, 1, 10**12)
+        whole_number("top_k", self.top_k, 1, 10**6)
+        if self.clip < 0:
+            raise InputError(f"clip must be positive, or 0 for none, not {self.clip:g}")
         if whole_number("width", self.width, 8, 1024) % 8:
             raise InputError(f"width must be a multiple of 8, not {self.width}")
         if self.learning_rate <= 0:

@@ -75,6 +75,9 @@ class Problem(ABC):
     row `a % T`."""
     has_stop: ClassVar[bool] = False
     """Whether one more action, the last, points at no node."""
+    vocabulary: ClassVar[int] = 0
+    """How many of the first node rows mean the same in every instance, as a depot does. Where
+    several rows hold one word, `prepare` adds `writes` (B, N): each row's action for it."""
 
     @property
     def free_start(self) -> bool:
@@ -179,6 +182,10 @@ class Problem(ABC):
         """Actions that build a solution. Solvers' solutions must replay through them; where
         the rules cannot build one, there are none."""
         return list(solution) or [instance.size]
+
+    def tidied(self, instance: Instance, solution: Solution) -> Solution:
+        """Of the equal ways to write a solution, the one that agents are taught."""
+        return solution
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         """For brute force on tiny instances: solutions, valid or not, that include an optimum.

@@ -26,6 +26,7 @@ class Layout:
     focus: int
     moves: int
     has_stop: bool
+    vocabulary: int
     structure: Structure
 
 
@@ -62,6 +63,7 @@ class Rollouts:
             focus=self.state.focus.shape[1],
             moves=self.problem.moves,
             has_stop=self.problem.has_stop,
+            vocabulary=self.problem.vocabulary,
             structure=self.structure,
         )
 

@@ -13,6 +13,6 @@ def checked_seed(seed: object) -> int:
     return whole_number("seed", seed, 0, 2**32 - 1)
 
 
-def stream(seed: int, purpose: Purpose) -> np.random.Generator:
-    key = get_args(Purpose).index(purpose)
-    return np.random.default_rng(np.random.SeedSequence(checked_seed(seed), spawn_key=(key,)))
+def stream(seed: int, purpose: Purpose, *branch: int) -> np.random.Generator:
+    key = get_args(Purpose).index(purpose), *branch
+    return np.random.default_rng(np.random.SeedSequence(checked_seed(seed), spawn_key=key))

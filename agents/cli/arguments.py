@@ -62,15 +62,34 @@ def _train(parser: Parser) -> None:
     add("--steps", type=int, metavar="N", help="a budget in steps, which repeats exactly")
     add("--resume", action="store_true", help="continue the run in --out")
     add("--seed", type=int, metavar="N", help="default 0")
-    add("--agent", metavar="NAME", help="attention")
-    add("--algorithm", metavar="NAME", help="reinforce")
+    add(
+        "--agent",
+        metavar="NAME",
+        help="attention (default), pointer, pointer-generator, seq2seq[-attention] or s2v-dqn",
+    )
+    add(
+        "--algorithm",
+        metavar="NAME",
+        help="reinforce, cross-entropy, scheduled-sampling, e2e, mixer or dqn",
+    )
     add("--preset", metavar="NAME", help="fast (default), or paper for the published settings")
-    add("--baseline", metavar="NAME", help="shared (default), rollout, critic or exponential")
+    add("--baseline", metavar="NAME", help="of reinforce: shared, rollout, critic or exponential")
     add("--batch", type=int, metavar="N", help="instances a step")
     add("--rollouts", type=int, metavar="N", help="sampled episodes an instance")
     add("--learning-rate", type=float, metavar="RATE")
     add("--width", type=int, metavar="N", help="of the network's embeddings")
     add("--layers", type=int, metavar="N", help="of the encoder")
+    add("--glimpses", type=int, metavar="N", help="of a pointer (default 1)")
+    add("--clip", type=float, metavar="C", help="a pointer's logits are C tanh(u); 0 for none")
+    add("--source", metavar="NAME", help="of a pointer-generator: both (default), copy or generate")
+    add("--teacher", metavar="SOLVER", help="to imitate: heuristic (default), exact or a name")
+    add("--reuse", type=int, metavar="N", help="steps for each newly labelled batch (default 8)")
+    add(
+        "--decay",
+        metavar="NAME",
+        help="inverse-sigmoid (default), linear or exponential",
+    )
+    add("--top-k", type=int, metavar="K", help="picks that e2e blends (default 3)")
     add("--device", metavar="NAME", help="cpu (default) or cuda")
     add("--tensorboard", action="store_true", help="also log to FOLDER/tensorboard")
 

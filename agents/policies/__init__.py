@@ -6,9 +6,26 @@ from ..settings import Settings
 from .attention import AttentionPolicy
 from .base import Policy
 from .fast_attention import FastAttentionPolicy
+from .pointer import PointerPolicy
+from .pointer_generator import PointerGeneratorPolicy
+from .recurrent import RecurrentPolicy, initialise_as_published
+from .seq2seq import Seq2SeqPolicy
 
 
 def build_policy(settings: Settings, example: Rollouts) -> Policy:
     """A new network for instances like `example`."""
-    network = AttentionPolicy if settings.preset == "paper" else FastAttentionPolicy
-    return network(example.layout, settings.width, settings.layers)
+    layout, paper = example.layout, settings.preset == "paper"
+    policy: Policy
+    match settings.agent:
+        case "attention":
+            network = AttentionPolicy if paper else FastAttentionPolicy
+            policy = network(layout, settings.width, settings.layers)
+        case "pointer":
+            policy = PointerPolicy(layout, settings)
+        case "pointer-generator":
+            policy = PointerGeneratorPolicy(layout, settings)
+        case "seq2seq" | "seq2seq-attention":
+            policy = Seq2SeqPolicy(example, settings)
+    if paper and isinstance(policy, RecurrentPolicy):
+        initialise_as_published(policy)
+    return policy

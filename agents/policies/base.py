@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -24,14 +25,18 @@ class Fixed(NamedTuple):
     nodes: Tensor  # (B, N, features)
     present: Tensor  # (B, N)
     edges: Tensor | None  # (B, N, N)
+    writes: Tensor | None = (
+        None  # (B, N): the action that writes each row's word, if rows share any
+    )
 
     @classmethod
     def of(cls, rollouts: Rollouts, device: torch.device) -> Fixed:
-        has_edges = rollouts.structure == "edges"
+        has_edges, writes = rollouts.structure == "edges", getattr(rollouts.batch, "writes", None)
         return cls(
             torch.as_tensor(rollouts.batch.nodes, device=device),
             torch.as_tensor(rollouts.batch.present, device=device),
             torch.as_tensor(rollouts.edges(), device=device) if has_edges else None,
+            None if writes is None else torch.as_tensor(writes, device=device),
         )
 
 
@@ -42,6 +47,7 @@ class Moment(NamedTuple):
     focus: Tensor  # (B, Q, focus)
     mask: Tensor  # (B, Q, A)
     marks: Tensor | None  # (B, Q, N, marks)
+    blend: Tensor | None = None  # (B, Q, N + 1): weights on nodes, fed in place of the last focus
 
     @classmethod
     def of(cls, rollouts: Rollouts, device: torch.device, copy: bool = False) -> Moment:
@@ -112,6 +118,19 @@ def rows_at(table: Tensor, rows: Tensor) -> Tensor:
     count, length, width = table.shape
     flat = rows % length + length * torch.arange(count, device=rows.device)[:, None]
     return table.reshape(-1, width).index_select(0, flat.flatten()).view(count, -1, width)
+
+
+def pointed_rows(layout: Layout, actions: int, device: torch.device) -> Tensor:
+    """(A,): the node row of each action, and -1 for stop."""
+    rows = list(range((actions - layout.has_stop) // layout.moves)) * layout.moves
+    return torch.tensor(rows + [-1] * layout.has_stop, device=device)
+
+
+def log_probs_of(logits: Tensor, actions: np.ndarray) -> Tensor:
+    """(B, T, K) for `actions` (T, B, K). After an episode's end only one action is legal, so its
+    steps give 0."""
+    chosen = torch.from_numpy(actions).transpose(0, 1).to(logits.device)
+    return logits.log_softmax(dim=2).gather(2, chosen.flatten(1)[..., None]).view_as(chosen)
 
 
 def split_heads(vectors: Tensor, heads: int) -> Tensor:

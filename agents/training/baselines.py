@@ -11,8 +11,9 @@ from co_gym.rollouts import Rollouts
 
 from ..decoding.decoders import PAIRS_AT_ONCE
 from ..decoding.play import play
-from ..policies.attention import Encoder
 from ..policies.base import Fixed, Policy
+from ..policies.critics import AttentionCritic, RecurrentCritic
+from ..policies.recurrent import RecurrentPolicy
 from ..run import Config
 
 
@@ -55,13 +56,12 @@ class Critic(Baseline):
 
     def __init__(self, config: Config, policy: Policy) -> None:
         super().__init__()
-        width = config.settings.width
         self.average = Exponential(config)
-        self.encoder = Encoder(policy.layout, width, config.settings.layers)
-        self.head = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
+        network = RecurrentCritic if isinstance(policy, RecurrentPolicy) else AttentionCritic
+        self.network = network(policy.layout, config.settings)
 
     def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
-        values = self.average(batch, fixed, returns)[0] + self.head(self.encoder(fixed)[1])[:, 0]
+        values = self.average(batch, fixed, returns)[0] + self.network(fixed)
         return values.detach(), (values - returns).square().mean()
 
 

@@ -8,12 +8,14 @@ from co_gym.errors import InputError
 
 from ..agent import restore
 from ..policies.base import Policy
+from ..policies.recurrent import RecurrentPolicy
 from ..run import Config, Run
 from .muon import Muon
 
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.7
 SMALLEST_MUON_SIDE = 32
+BELLO_DECAY, BELLO_DECAY_STEPS = 0.96, 5000
 
 
 class Diverged(InputError):
@@ -61,6 +63,8 @@ class Learner(nn.Module):
         rate = self.config.settings.learning_rate
         if self.config.settings.preset != "paper":
             rate *= min(1, step / WARM_UP_STEPS) * min(1, (1 - share_used) / DECAY_SHARE + 0.02)
+        elif isinstance(self.policy, RecurrentPolicy):
+            rate *= BELLO_DECAY ** (step // BELLO_DECAY_STEPS)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()

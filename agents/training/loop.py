@@ -15,13 +15,21 @@ from co_gym.streams import stream
 
 from ..policies import build_policy
 from ..run import Config, Progress, Run
+from .cross_entropy import CrossEntropy
+from .e2e import EndToEnd
 from .learner import Learner
+from .mixer import Mixer
 from .monitor import Monitor
 from .reinforce import Reinforce
+from .scheduled_sampling import ScheduledSampling
 from .validation import Validation
 
 LEARNERS: dict[str, type[Learner]] = {
     "reinforce": Reinforce,
+    "cross-entropy": CrossEntropy,
+    "scheduled-sampling": ScheduledSampling,
+    "e2e": EndToEnd,
+    "mixer": Mixer,
 }
 REPORTS = 20
 """Validations and checkpoints in a run, unless that would leave them too far apart."""

@@ -6,8 +6,9 @@ from torch import Tensor
 
 from co_gym.rollouts import Rollouts
 
-from ..decoding.play import Episodes, play, spread_starts
-from ..policies.base import Moment, Policy
+from ..decoding.play import play, spread_starts
+from ..policies.base import Moment, Policy, log_probs_of
+from ..recipes import AGENTS
 from ..run import Config
 from .baselines import build_baseline
 from .learner import Learner
@@ -37,7 +38,9 @@ class Reinforce(Learner):
             first = spread_starts(rng.random(mask.shape), mask, settings.rollouts)[None]
         sampler = torch.Generator(policy.device).manual_seed(int(rng.integers(2**63)))
         episodes = play(policy, encoding, rollouts, sampler, first, record=True)
-        log_probs = self._log_probs(encoding, episodes)
+        moments = episodes.moments
+        decision = policy.decide(encoding, Moment.join(moments), steps=len(moments))
+        log_probs = log_probs_of(decision.logits, episodes.actions)
 
         returns = torch.from_numpy(episodes.returns).to(log_probs)
         values, baseline_loss = self.baseline(batch, fixed, returns)
@@ -60,16 +63,9 @@ class Reinforce(Learner):
         """Small instances are cheap and teach the shape of a whole solution, so they come first."""
         low, high = self.config.sizes
         size = int(rng.integers(low, high + 1))
-        if not self.fast or size <= FIRST_SIZE:
+        if not self.fast or size <= FIRST_SIZE or AGENTS[self.config.settings.agent].one_size:
             return size
         return round(FIRST_SIZE + (size - FIRST_SIZE) * min(1, share_used / GROWTH_SHARE))
-
-    def _log_probs(self, encoding: object, episodes: Episodes) -> Tensor:
-        """(B, T, K). After an episode's end only one action is legal, so its steps give 0."""
-        moments = episodes.moments
-        logits = self.policy.decide(encoding, Moment.join(moments), steps=len(moments)).logits
-        actions = torch.from_numpy(episodes.actions).transpose(0, 1).to(logits.device)
-        return logits.log_softmax(dim=2).gather(2, actions.flatten(1)[..., None]).view_as(actions)
 
 
 def policy_loss(

@@ -7,13 +7,15 @@ from dataclasses import asdict, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from co_gym.catalog import make_problem
-from co_gym.errors import InputError
+from co_gym.catalog import entry_of, make_problem
+from co_gym.errors import InputError, look_up
 from co_gym.options import configure
 from co_gym.output import PathLike, check_output
+from co_gym.problem import Problem
 from co_gym.sizes import Size, check_batch_size, sample, size_range
+from co_gym.solvers.base import Request
 
-from ..recipes import check_agent_suits, resolve
+from ..recipes import AGENTS, ALGORITHM_SETTINGS, check_agent_suits, resolve
 from ..run import CONFIG, Config, Run
 from ..settings import Limit
 
@@ -81,6 +83,10 @@ def _new(
     check_batch_size(problem, settings.batch, sizes[1])
     example = sample(problem, sizes[1])
     check_agent_suits(settings.agent, example)
+    if AGENTS[settings.agent].one_size and sizes[0] < sizes[1]:
+        raise InputError(f"{settings.agent} learns one size; give one, or use the agent pointer")
+    if "teacher" in ALGORITHM_SETTINGS[settings.algorithm]:
+        _check_teacher(settings.teacher, problem, sizes[1])
     rows = example.batch.present.shape[1]
     # Each rollout's step, and each layer's node, keeps a row over the nodes and an embedding.
     kept = settings.batch * (settings.rollouts + 2 * settings.layers) * rows
@@ -92,6 +98,12 @@ def _new(
     if settings.batch * sizes[0] < 2:
         raise InputError("a batch needs at least two nodes in all")
     return Config(problem, sizes, settings, Limit(DEFAULT_MINUTES))
+
+
+def _check_teacher(name: str, problem: Problem, size: int) -> None:
+    teacher = look_up(f"{problem.name} teacher", name, entry_of(problem.name).solvers)
+    if reason := teacher.refuse(problem.test_instances(0, 1, size)[0], Request()):
+        raise InputError(f"{name} cannot label an instance to train on: {reason}")
 
 
 def _resumed(

@@ -1,16 +1,17 @@
-"""Exact solvers' answers, kept on disk by instance content. Deleting the file only costs time."""
+"""Solvers' answers, kept on disk by instance content. Deleting the file only costs time."""
 
 import json
 import os
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from ..errors import InvalidSolution
 from ..problem import Instance
 from ..solvers.base import Answer
 
-# A cache that is locked, damaged or read-only must not stop an evaluation.
+# A cache that is locked, damaged or read-only must not stop an evaluation or a training run.
 _UNUSABLE = (OSError, sqlite3.Error, ValueError, TypeError, InvalidSolution)
 
 
@@ -24,20 +25,29 @@ def _connect() -> sqlite3.Connection:
     return database
 
 
+def fetch(key: str) -> Any:
+    """What was stored under `key`, or None."""
+    with suppress(*_UNUSABLE), closing(_connect()) as database:
+        for (text,) in database.execute("SELECT answer FROM answers WHERE key = ?", [key]):
+            return json.loads(text)
+    return None
+
+
+def store(key: str, value: Any) -> None:
+    with suppress(*_UNUSABLE), closing(_connect()) as database, database:
+        database.execute("REPLACE INTO answers VALUES (?, ?)", [key, json.dumps(value)])
+
+
 def recall(instance: Instance, seconds: float) -> Answer | None:
     """A proved answer, or an unproved one that had at least `seconds` to be found."""
-    with suppress(*_UNUSABLE), closing(_connect()) as database:
-        query = "SELECT answer FROM answers WHERE key = ?"
-        for (text,) in database.execute(query, [instance.content_hash()]):
-            solution, proved, bound, allowed = json.loads(text)
-            if solution is not None:
-                instance.problem.check(instance, solution)
-            if proved or allowed >= seconds:
-                return Answer(solution, proved, bound)
+    with suppress(*_UNUSABLE):
+        solution, proved, bound, allowed = fetch(instance.content_hash())
+        if solution is not None:
+            instance.problem.check(instance, solution)
+        if proved or allowed >= seconds:
+            return Answer(solution, proved, bound)
     return None
 
 
 def remember(instance: Instance, answer: Answer, seconds: float) -> None:
-    with suppress(*_UNUSABLE), closing(_connect()) as database, database:
-        text = json.dumps([answer.solution, bool(answer.proved), answer.bound, seconds])
-        database.execute("REPLACE INTO answers VALUES (?, ?)", [instance.content_hash(), text])
+    store(instance.content_hash(), [answer.solution, bool(answer.proved), answer.bound, seconds])

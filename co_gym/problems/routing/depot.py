@@ -30,6 +30,8 @@ Sampler = Callable[..., np.ndarray]
 
 @dataclass(frozen=True)
 class DepotProblem(PlaceProblem):
+    vocabulary = 1
+
     @abstractmethod
     def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:
         """The arrays that go with `points` (B, n + 1, 2), drawn in the order of Kool et al."""

@@ -121,6 +121,14 @@ class TSP(TourProblem):
             return list(actions)
         return inserting.tour_so_far(replay(instance, actions).state)
 
+    def tidied(self, instance: Instance, solution: Solution) -> Solution:
+        """Anticlockwise from the leftmost city."""
+        if instance.data.metric == MATRIX:
+            return solution
+        x, y = instance.data.geometry[solution].T
+        direction = -1 if x @ np.roll(y, -1) < y @ np.roll(x, -1) else 1
+        return np.roll(solution[::direction], -x[::direction].argmin()).tolist()
+
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
         """Insertion cannot build every tour: where no order is found, there are no actions."""
         if not self.insertion:
