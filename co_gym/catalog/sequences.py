@@ -1,7 +1,9 @@
 from ..problems.sequences.convex_hull import ConvexHull
 from ..problems.sequences.delaunay import Delaunay
+from ..problems.sequences.run_length import RunLength
 from ..problems.sequences.sort import Sort
 from ..rendering.pointer_tasks import draw_hull, draw_order, draw_triangles
+from ..rendering.run_length import draw_runs
 from ..solvers.base import Classical
 from ..solvers.sequences import pointer_tasks
 from .entry import Entry
@@ -24,5 +26,11 @@ ENTRIES = [
         exact=Classical(pointer_tasks.exact_triangles, quick_size=Delaunay.max_size),
         heuristics={"sweep": Classical(pointer_tasks.sweep)},
         view=draw_triangles,
+    ),
+    Entry(
+        RunLength,
+        exact=Classical(pointer_tasks.exact_runs, quick_size=RunLength.max_size),
+        heuristics={"scan": Classical(pointer_tasks.scan)},
+        view=draw_runs,
     ),
 ]

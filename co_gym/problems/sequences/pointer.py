@@ -1,7 +1,7 @@
 """What the pointer-network tasks share.
 
-Each asks for a collection of parts: adjacent pairs, edges or triangles. Its mask enforces only the
-syntax of an answer. The true parts decide the reward, and never enter an observation.
+Each asks for a collection of parts: adjacent pairs, edges, triangles or runs. Its mask enforces
+only the syntax of an answer. The true parts decide the reward, and never enter an observation.
 """
 
 from collections import Counter

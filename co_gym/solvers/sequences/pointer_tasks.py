@@ -12,6 +12,7 @@ from ...errors import InvalidSolution
 from ...problem import Instance
 from ...problems.sequences.convex_hull import hull_corners
 from ...problems.sequences.geometry import hulls, key_corners, triangulations
+from ...problems.sequences.run_length import encoded
 from ..base import Answer, Budget
 
 
@@ -51,6 +52,14 @@ def exact_triangles(instance: Instance, budget: Budget) -> Answer:
         if instance.problem.check(instance, triangles) == 1:
             return Answer(_by_incentre(instance, instance.data.same[triangles]), proved=True)
     return Answer(sweep(instance, budget).solution, proved=True)
+
+
+def scan(instance: Instance, budget: Budget) -> Answer:
+    return Answer(encoded(instance))
+
+
+def exact_runs(instance: Instance, budget: Budget) -> Answer:
+    return Answer(encoded(instance), proved=True)
 
 
 def _by_incentre(instance: Instance, triangles: np.ndarray) -> list[list[int]]:
