@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .agent import load
+    from .loading import load
     from .training.start import train
 
 __all__ = ["load", "train"]
 
-_HOMES = {"load": ".agent", "train": ".training.start"}
+_HOMES = {"load": ".loading", "train": ".training.start"}
 
 
 def __getattr__(name: str) -> Any:

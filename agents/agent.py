@@ -1,5 +1,6 @@
 """A trained agent: a solver that can be handed to `co_gym.solve` and `co_gym.evaluate`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,26 +16,46 @@ from co_gym.sizes import sample
 from co_gym.solvers.base import Answer, Request
 from co_gym.solving import Result, solve
 
-from .decoding.decoders import decode, find_decoder
+from .decoding.decoders import Candidate, decode, find_decoder
 from .devices import find_device
 from .policies import build_policy
 from .policies.base import Policy
 from .run import CHECKPOINT, CONFIG, Run
 
+RATE_SHARE = 0.01
+"""Active search's learning rate, as a share of the one that the agent was trained with."""
 
-class Agent:
-    def __init__(self, name: str, problem: Problem, policy: Policy) -> None:
-        self._name, self._problem, self._policy = name, problem, policy
+
+class NeuralSolver(ABC):
+    def __init__(self, name: str) -> None:
+        self._name = name
 
     def __str__(self) -> str:
         return self._name
 
     def __repr__(self) -> str:
-        return f"<{self._problem.name} agent {self._name}>"
+        return f"<agent {self._name}>"
 
     def solve(self, instance: Instance, **settings: Any) -> Result:
         """`co_gym.solve` with this agent; it takes the same keywords, such as `decode`."""
         return solve(instance, self, **settings)
+
+    @abstractmethod
+    def refuse(self, instance: Instance, request: Request) -> str | None: ...
+
+    @abstractmethod
+    def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]: ...
+
+
+class Agent(NeuralSolver):
+    def __init__(
+        self, name: str, problem: Problem, policy: Policy, search_rate: float | None = None
+    ) -> None:
+        super().__init__(name)
+        self._problem, self._policy, self._search_rate = problem, policy, search_rate
+
+    def __repr__(self) -> str:
+        return f"<{self._problem.name} agent {self._name}>"
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
         decoder, samples = find_decoder(request)
@@ -53,16 +74,20 @@ class Agent:
         return self._policy.refuse(rollouts) or decoder.refuse(rollouts, samples)
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
+        return (candidate.answer for candidate in self._candidates(instances, request))
+
+    def _candidates(self, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:
+        if request.decode == "active-search" and request.learning_rate is None:
+            request = replace(request, learning_rate=self._search_rate)
         adopted = [self._problem.adopt(instance) for instance in instances]
         found = decode(self._policy, adopted, request)
-        for given, played, (answer, _) in zip(instances, adopted, found, strict=True):
+        for given, played, (answer, merit) in zip(instances, adopted, found, strict=True):
             # Under other options, the same actions could mean something else.
-            same_rules = given.problem == played.problem
-            yield answer if same_rules or answer.solution is None else replace(answer, actions=None)
+            kept = given.problem == played.problem or answer.solution is None
+            yield Candidate(answer if kept else replace(answer, actions=None), merit)
 
 
-def load(run: PathLike, *, problem: str | None = None, device: str = "cpu") -> Agent:
-    """The agent in a run folder. If `problem` is given, it must be the one that it learned."""
+def load_run(run: PathLike, problem: str | None = None, device: str = "cpu") -> Agent:
     folder = Run(run)
     config = folder.read_config()
     if problem not in (None, config.problem.name):
@@ -71,7 +96,8 @@ def load(run: PathLike, *, problem: str | None = None, device: str = "cpu") -> A
     with torch.random.fork_rng(devices=[]):
         policy = build_policy(config.settings, sample(config.problem, config.sizes[0]))
     restore(policy, "policy.", arrays, folder)
-    return Agent(str(run), config.problem, policy.to(find_device(device)).eval())
+    search_rate = RATE_SHARE * config.settings.learning_rate
+    return Agent(str(run), config.problem, policy.to(find_device(device)).eval(), search_rate)
 
 
 def restore(module: torch.nn.Module, prefix: str, arrays: dict[str, np.ndarray], run: Run) -> None:

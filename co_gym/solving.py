@@ -1,6 +1,7 @@
 """Run solvers, and pass all that they claim through the checker."""
 
 import importlib
+import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from .formats.csv_solution import CSV_SOLUTION
 from .formats.json_solution import JSON_SOLUTION
 from .output import PathLike, write_whole
 from .problem import Instance, Solution
+from .run_names import UNTRAINED, names_networks
 from .solvers.base import Answer, Budget, Classical, Request, Solver
 
 SolverLike = str | PathLike | Solver
@@ -59,6 +61,7 @@ def solve(
     decode: str | None = None,
     samples: int | None = None,
     temperature: float | None = None,
+    learning_rate: float | None = None,
     polish: bool = False,
     seconds: float | None = None,
     seed: int = 0,
@@ -67,7 +70,7 @@ def solve(
 
     The default is `exact` where that is quick, and otherwise `heuristic`.
     """
-    request = Request(seconds, seed, decode, samples, polish, temperature)
+    request = Request(seconds, seed, decode, samples, polish, temperature, learning_rate)
     name, found = find_solver(instance, solver)
     check_decoder_is_used(request, [found])
     check_suitable(name, found, [instance], request)
@@ -87,18 +90,18 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
     name = str(solver)
     if name in entry.solvers:
         return name, entry.solvers[name]
-    if Path(name).is_dir():
+    if names_networks(name):
         # The one import that runs against the grain; it is late so that torch stays unloaded.
         return name, importlib.import_module("co_gym_agents").load(name)
-    if Path(name).is_file():
+    if os.path.isfile(name):
         return name, Classical(lambda instance, budget: _from_file(name, instance))
-    choices = [*entry.solvers, "a run folder", "a solution file"]
+    choices = [*entry.solvers, UNTRAINED, "a run folder", "a solution file"]
     raise unknown(f"{instance.problem.name} solver", name, choices)
 
 
 def check_decoder_is_used(request: Request, solvers: Sequence[Solver]) -> None:
     if all(isinstance(solver, Classical) for solver in solvers):
-        for name in ("decode", "samples", "temperature"):
+        for name in ("decode", "samples", "temperature", "learning_rate"):
             if getattr(request, name) is not None:
                 raise InputError(f"{name} applies to trained agents, and no solver here is one")
 

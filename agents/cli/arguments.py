@@ -3,7 +3,12 @@
 import argparse
 from typing import Any, NoReturn
 
-SOLVER = "exact, heuristic, random, a heuristic's name, a run folder or a solution file"
+SOLVER = (
+    "exact, heuristic, random, a heuristic's name, a run folder, the best of several (A,B,C), "
+    "untrained[:AGENT] or a solution file"
+)
+DECODER = "for agents: greedy (default), sample, beam, multistart or active-search"
+SAMPLES = "episodes to sample (1280) or for active-search (12800); beam width (10); starts (100)"
 
 
 class Parser(argparse.ArgumentParser):
@@ -45,11 +50,12 @@ def _problem(parser: Parser) -> None:
 
 def _solving(parser: Parser) -> None:
     add = parser.add_argument
-    add("--decode", metavar="NAME", help="for agents: greedy (default), sample, beam or multistart")
-    add("--samples", type=int, metavar="N", help="samples (1280), beam width (10) or starts (100)")
+    add("--decode", metavar="NAME", help=DECODER)
+    add("--samples", type=int, metavar="N", help=SAMPLES)
     add("--temperature", type=float, metavar="T", help="for sample: divides the logits (default 1)")
+    add("--learning-rate", type=float, metavar="RATE", help="for active-search")
     add("--polish", action="store_true", help="improve each solution by local search")
-    add("--seconds", type=float, metavar="S", help="time limit an instance (default 60)")
+    add("--seconds", type=float, metavar="S", help="time limit an instance (60; agents have none)")
     add("--device", metavar="NAME", help="for agents: cpu (default) or cuda")
 
 

@@ -13,6 +13,7 @@ from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Answer, Request
 
 from ..policies.base import Policy
+from .active_search import active_search, refuse_active_search
 from .beam import beam, refuse_beam
 from .multistart import multistart
 from .pace import Pace
@@ -40,6 +41,8 @@ DECODERS = {
     "sample": Decoder(sample, 1280),
     "beam": Decoder(beam, 10, refuse=refuse_beam),
     "multistart": Decoder(multistart, 100, side_by_side=min),
+    # Each instance has weights of its own, so it fills a batch alone.
+    "active-search": Decoder(active_search, 12_800, lambda *_: PAIRS_AT_ONCE, refuse_active_search),
 }
 
 
@@ -47,8 +50,9 @@ def find_decoder(request: Request) -> tuple[Decoder, int]:
     """A decoder and its number of samples. A setting that it would ignore is refused."""
     name = request.decode or "greedy"
     decoder = look_up("decoder", name, DECODERS)
-    if request.temperature is not None and name != "sample":
-        raise InputError(f"temperature applies to the decoder sample, not to {name}")
+    for setting, owner in (("temperature", "sample"), ("learning_rate", "active-search")):
+        if getattr(request, setting) is not None and name != owner:
+            raise InputError(f"{setting} applies to the decoder {owner}, not to {name}")
     if request.samples is None:
         return decoder, decoder.samples
     if name == "greedy":

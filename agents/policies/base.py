@@ -83,6 +83,8 @@ class Decision(NamedTuple):
 class Policy(nn.Module):
     max_nodes = 3_000
     """Attention takes memory in the square of this: about 1 GB here."""
+    reads_in_order = False
+    """Whether the order of the node rows changes its decisions."""
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()

@@ -58,6 +58,8 @@ class Encoding(NamedTuple):
 
 
 class RecurrentPolicy(Policy):
+    reads_in_order = True
+
     def __init__(self, layout: Layout, settings: Settings) -> None:
         super().__init__(layout)
         self.fast, width = settings.preset == "fast", settings.width

@@ -64,13 +64,13 @@ def train(
     if not resume:
         run.create(config)  # before torch loads, so that even an early kill can be resumed
 
-    from ..agent import load
+    from ..agent import load_run
     from ..devices import find_device
     from .loop import run_training
 
     with run.locked():
         run_training(run, config, find_device(device), progress, tensorboard)
-    return load(out, device=device)
+    return load_run(out, device=device)
 
 
 def _new(

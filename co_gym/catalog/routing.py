@@ -6,6 +6,7 @@ from ..problems.routing.tsp import TSP
 from ..rendering.tour import draw_tour
 from ..solvers.base import Classical
 from ..solvers.routing import construction, directed_search, exact_tour, held_karp, local_search
+from ..solvers.routing.or_tools import NeedsORTools, or_tools_tour
 from .entry import Entry
 
 _EXACT_TOUR = Classical(
@@ -19,6 +20,7 @@ _ONE_WAY_HEURISTICS = {
     "nearest-insertion": Classical(construction.nearest_insertion),
     "random-insertion": Classical(construction.random_insertion),
     "farthest-insertion": Classical(construction.farthest_insertion),
+    "or-tools": NeedsORTools(or_tools_tour),
 }
 
 ENTRIES = [

@@ -18,6 +18,7 @@ from ..solvers.routing import (
     subsets,
 )
 from ..solvers.routing.exact_routes import exact_routes
+from ..solvers.routing.or_tools import NeedsORTools, or_tools_routes
 from ..solvers.routing.pyvrp_routes import NeedsPyVRP
 from ..solvers.routing.replanning import replanning
 from ..solvers.routing.savings import savings
@@ -46,6 +47,7 @@ ENTRIES = [
             "savings": Classical(savings),
             "nearest-neighbour": Classical(greedy_trips.nearest_neighbour),
             "pyvrp": NeedsPyVRP(pyvrp_routes.pyvrp_routes, max_size=pyvrp_routes.MAX_SIZE),
+            "or-tools": NeedsORTools(or_tools_routes),
         },
         reference="pyvrp",
         polish=route_search.polish,

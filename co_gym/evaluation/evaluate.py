@@ -38,6 +38,7 @@ def evaluate(
     decode: str | None = None,
     samples: int | None = None,
     temperature: float | None = None,
+    learning_rate: float | None = None,
     polish: bool = False,
     seconds: float | None = None,
     reference_seconds: float = 10.0,
@@ -48,7 +49,7 @@ def evaluate(
     References come from the table `known`, or else from the exact solver, which gets
     `reference_seconds` an instance.
     """
-    request = Request(seconds, seed, decode, samples, polish, temperature)
+    request = Request(seconds, seed, decode, samples, polish, temperature, learning_rate)
     options = dict(options or {})
     Request(reference_seconds)
     published: dict[Instance, Reference] = {}

@@ -28,10 +28,11 @@ class Request:
     samples: int | None = None
     polish: bool = False
     temperature: float | None = None
+    learning_rate: float | None = None
 
     def __post_init__(self) -> None:
         checked_seed(self.seed)
-        for name in ("seconds", "temperature"):
+        for name in ("seconds", "temperature", "learning_rate"):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
                 raise InputError(f"{name} must be a positive number, not {value!r}")
@@ -43,6 +44,8 @@ class Budget:
     def __init__(self, seconds: float | None = None, seed: int = 0) -> None:
         self.deadline = now() + (DEFAULT_SECONDS if seconds is None else seconds)
         self.seed = seed
+        self.chosen = seconds is not None
+        """Whether the limit was asked for, rather than left at its default."""
 
     def share(self, share: float) -> "Budget":
         """A budget of part of the time that is left."""

@@ -1,0 +1,33 @@
+"""`load`: the neural solver that a name stands for."""
+
+import os
+from collections.abc import Sequence
+
+from co_gym.errors import InputError
+from co_gym.output import PathLike
+from co_gym.run_names import is_untrained, run_folders
+
+from .agent import NeuralSolver, load_run
+from .best_of import BestOf
+from .devices import find_device
+from .untrained import Untrained
+
+
+def load(
+    run: PathLike | Sequence[PathLike], *, problem: str | None = None, device: str = "cpu"
+) -> NeuralSolver:
+    """The agent in a run folder. If `problem` is given, it must be the one that it learned.
+
+    Several folders make one solver that keeps the best of their answers. `untrained`, or
+    `untrained:AGENT`, is a new network for whatever problem it is given.
+    """
+    if isinstance(run, str | os.PathLike):
+        name = os.fspath(run)
+        if is_untrained(name):
+            _, colon, agent = name.partition(":")
+            return Untrained(name, agent if colon else None, find_device(device))
+        run = run_folders(name) or [run]
+    agents = [load_run(folder, problem, device) for folder in run]
+    if not agents:
+        raise InputError("name at least one run folder")
+    return agents[0] if len(agents) == 1 else BestOf(agents)

@@ -1,0 +1,44 @@
+"""A network that has learned nothing: where active search from scratch begins."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import torch
+
+from co_gym.errors import InputError
+from co_gym.problem import Instance
+from co_gym.rollouts import Rollouts
+from co_gym.solvers.base import Answer, Request
+
+from .agent import Agent, NeuralSolver
+from .policies import build_policy
+from .recipes import check_agent_suits, resolve
+
+RATE_SHARE = 1.0
+"""Of the training rate, for active search."""
+
+
+class Untrained(NeuralSolver):
+    """It is built for the instances in hand, with weights drawn from the request's seed."""
+
+    def __init__(self, name: str, agent: str | None, device: torch.device) -> None:
+        super().__init__(name)
+        self._settings, self._device = resolve({} if agent is None else {"agent": agent}), device
+
+    def refuse(self, instance: Instance, request: Request) -> str | None:
+        try:
+            check_agent_suits(self._settings.agent, Rollouts.of([instance]))
+        except InputError as error:
+            return str(error)
+        return self._built(instance, request.seed).refuse(instance, request)
+
+    def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
+        for _, alike in groupby(instances, lambda one: (one.size, Rollouts.of([one]).layout)):
+            group = list(alike)
+            yield from self._built(group[0], request.seed).answers(group, request)
+
+    def _built(self, instance: Instance, seed: int) -> Agent:
+        with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
+            torch.default_generator.manual_seed(seed)
+            policy = build_policy(self._settings, Rollouts.of([instance])).to(self._device).eval()
+        return Agent(str(self), instance.problem, policy, RATE_SHARE * self._settings.learning_rate)

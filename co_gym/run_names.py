@@ -1,0 +1,28 @@
+"""How a solver's name stands for networks. A folder of that very name always comes first."""
+
+import os
+
+SEPARATOR = ","
+UNTRAINED = "untrained"
+
+
+def is_untrained(name: str) -> bool:
+    return name.partition(":")[0] == UNTRAINED and not os.path.isdir(name)
+
+
+def run_folders(name: str) -> list[str]:
+    """The folders in `a,b,c`, whose own names may hold commas; none if no part is a folder.
+
+    A part that is no folder is returned too, so that loading it can say what is missing.
+    """
+    parts, folders = name.split(SEPARATOR), []
+    while parts:
+        ends = range(len(parts), 0, -1)
+        end = next((end for end in ends if os.path.isdir(SEPARATOR.join(parts[:end]))), 1)
+        folders.append(SEPARATOR.join(parts[:end]))
+        parts = parts[end:]
+    return [one for one in folders if one] if any(map(os.path.isdir, folders)) else []
+
+
+def names_networks(name: str) -> bool:
+    return not os.path.isfile(name) and (is_untrained(name) or bool(run_folders(name)))
