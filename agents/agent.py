@@ -16,7 +16,7 @@ from co_gym.sizes import sample
 from co_gym.solvers.base import Answer, Request
 from co_gym.solving import Result, solve
 
-from .decoding.decoders import Candidate, decode, find_decoder
+from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder
 from .devices import find_device
 from .policies import build_policy
 from .policies.base import Policy
@@ -61,6 +61,8 @@ class Agent(NeuralSolver):
         decoder, samples = find_decoder(request)
         if request.decode not in (None, "greedy") and self._problem.hides_outcomes:
             return "the best of several episodes would gain from hindsight here; decode greedily"
+        if self._policy.gives_values and request.decode not in (None, *FOR_VALUES):
+            return f"it gives values, not probabilities; its decoders are {', '.join(FOR_VALUES)}"
         if instance.size > self._policy.max_nodes:
             return f"its size is {instance.size:,}, and the limit is {self._policy.max_nodes:,}"
         try:

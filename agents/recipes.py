@@ -7,6 +7,7 @@ from typing import Any
 from co_gym.errors import InputError, look_up
 from co_gym.options import configure
 from co_gym.rollouts import Rollouts
+from co_gym.sizes import sample
 
 from .settings import Settings
 
@@ -26,6 +27,8 @@ class Recipe:
     refuse: Callable[[Rollouts], str | None] = lambda example: None
     """Why it cannot learn on instances like this one."""
     one_size: bool = False
+    sparse: bool = False
+    """Whether it reads `sparse_edges`, so that its memory does not grow with n²."""
 
 
 def _needs_no_edges(example: Rollouts) -> str | None:
@@ -41,6 +44,19 @@ def _needs_words(example: Rollouts) -> str | None:
     )
 
 
+def _needs_a_graph(example: Rollouts) -> str | None:
+    problem = example.problem
+    if problem.sparse_edges(example.batch) is not None:
+        return None
+    reason = "structure2vec passes messages over a sparse graph, and the problem has none"
+    for option, value in vars(problem).items():
+        if value is False:
+            other = sample(configure(problem, {option: True}, "option"), example.batch.size[0])
+            if other.problem.sparse_edges(other.batch) is not None:
+                return f"{reason} unless you add --option {option}=true"
+    return reason
+
+
 COMMON_SETTINGS = ("agent", "algorithm", "preset", "seed", "batch", "learning_rate", "width")
 ALGORITHM_SETTINGS: dict[str, tuple[str, ...]] = {
     "reinforce": ("baseline", "rollouts"),
@@ -48,6 +64,7 @@ ALGORITHM_SETTINGS: dict[str, tuple[str, ...]] = {
     "scheduled-sampling": ("teacher", "reuse", "decay"),
     "e2e": ("teacher", "reuse", "top_k"),
     "mixer": ("teacher", "reuse"),
+    "dqn": ("return_steps", "discount", "double", "flip_rewards"),
 }
 _TAUGHT = ("cross-entropy", "scheduled-sampling", "e2e", "mixer")
 _FAST_LSTM = {"baseline": "critic", "batch": 128}
@@ -67,6 +84,14 @@ AGENTS = {
     ),
     "seq2seq": _SEQ2SEQ,
     "seq2seq-attention": _SEQ2SEQ,
+    "s2v-dqn": Recipe(
+        ("dqn",),
+        ("layers",),
+        {"width": 32, "layers": 3, "return_steps": 3},
+        {"learning_rate": 1e-4, "layers": 5, "return_steps": 2},
+        _needs_a_graph,
+        sparse=True,
+    ),
 }
 
 

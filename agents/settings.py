@@ -9,12 +9,12 @@ from co_gym.streams import checked_seed
 
 @dataclass(frozen=True)
 class Settings:
-    agent: Literal["attention", "pointer", "pointer-generator", "seq2seq", "seq2seq-attention"] = (
-        "attention"
-    )
-    algorithm: Literal["reinforce", "cross-entropy", "scheduled-sampling", "e2e", "mixer"] = (
-        "reinforce"
-    )
+    agent: Literal[
+        "attention", "pointer", "pointer-generator", "seq2seq", "seq2seq-attention", "s2v-dqn"
+    ] = "attention"
+    algorithm: Literal[
+        "reinforce", "cross-entropy", "scheduled-sampling", "e2e", "mixer", "dqn"
+    ] = "reinforce"
     preset: Literal["fast", "paper"] = "fast"
     baseline: Literal["shared", "rollout", "critic", "exponential"] = "shared"
     seed: int = 0
@@ -34,6 +34,12 @@ class Settings:
     """Steps for each newly labelled batch."""
     decay: Literal["inverse-sigmoid", "linear", "exponential"] = "inverse-sigmoid"
     top_k: int = 3
+    return_steps: int = 1
+    """The n of n-step Q-learning."""
+    discount: float = 1.0
+    double: bool = False
+    flip_rewards: bool = False
+    """Learn to make the dearest moves first, as Dai et al. do to insert cities into a tour."""
 
     def __post_init__(self) -> None:
         checked_seed(self.seed)
@@ -43,6 +49,9 @@ class Settings:
         whole_number("glimpses", self.glimpses, 0, 8)
         whole_number("reuse", self.reuse, 1, 10**12)
         whole_number("top_k", self.top_k, 1, 10**6)
+        whole_number("return_steps", self.return_steps, 1, 100)
+        if not 0 <= self.discount <= 1:
+            raise InputError(f"discount must be from 0 to 1, not {self.discount:g}")
         if self.clip < 0:
             raise InputError(f"clip must be positive, or 0 for none, not {self.clip:g}")
         if whole_number("width", self.width, 8, 1024) % 8:

@@ -78,6 +78,9 @@ class Problem(ABC):
     vocabulary: ClassVar[int] = 0
     """How many of the first node rows mean the same in every instance, as a depot does. Where
     several rows hold one word, `prepare` adds `writes` (B, N): each row's action for it."""
+    retires_nodes: ClassVar[bool] = False
+    """Whether a node that is masked stays so, and the marks of the others then say all that
+    matters about it. An agent may leave such nodes out."""
 
     @property
     def free_start(self) -> bool:
@@ -138,6 +141,26 @@ class Problem(ABC):
     def edges(self, batch: Arrays) -> np.ndarray:
         """The dense (B, N, N) matrix. Called only for observations, and only with `edges`."""
         raise NotImplementedError
+
+    def sparse_edges(self, batch: Arrays) -> Arrays | None:
+        """The undirected graph that messages can pass over, or None if there is none.
+
+        Each edge is a row: its `instance` (E,), the node rows at its `ends` (E, 2), and `weights`
+        (E,) from -1 to 1. By default they are read from the dense `edges`, taking the larger in
+        magnitude of a pair's two entries; override this to keep large instances sparse.
+        """
+        if self.structure(batch) != "edges":
+            return None
+        forth = self.edges(batch)
+        back = forth.transpose(0, 2, 1)
+        upper = np.triu(np.where(np.abs(forth) >= np.abs(back), forth, back), 1)
+        found = np.argwhere(upper)
+        return Arrays(instance=found[:, 0], ends=found[:, 1:], weights=upper[upper != 0])
+
+    @property
+    def has_sparse_edges(self) -> bool:
+        """Whether `sparse_edges` is the problem's own, and so needs no dense matrix."""
+        return type(self).sparse_edges is not Problem.sparse_edges
 
     @abstractmethod
     def start(self, batch: Arrays) -> Arrays:

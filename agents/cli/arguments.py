@@ -96,6 +96,10 @@ def _train(parser: Parser) -> None:
         help="inverse-sigmoid (default), linear or exponential",
     )
     add("--top-k", type=int, metavar="K", help="picks that e2e blends (default 3)")
+    add("--return-steps", type=int, metavar="N", help="rewards that dqn sums before it bootstraps")
+    add("--discount", type=float, metavar="GAMMA", help="of dqn (default 1)")
+    add("--double", action="store_true", help="double DQN")
+    add("--flip-rewards", action="store_true", help="dqn learns to make the dearest moves first")
     add("--device", metavar="NAME", help="cpu (default) or cuda")
     add("--tensorboard", action="store_true", help="also log to FOLDER/tensorboard")
 

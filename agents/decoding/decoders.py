@@ -44,6 +44,8 @@ DECODERS = {
     # Each instance has weights of its own, so it fills a batch alone.
     "active-search": Decoder(active_search, 12_800, lambda *_: PAIRS_AT_ONCE, refuse_active_search),
 }
+FOR_VALUES = ("greedy", "sample", "multistart")
+"""Those that suit a policy whose logits are action values."""
 
 
 def find_decoder(request: Request) -> tuple[Decoder, int]:

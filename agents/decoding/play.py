@@ -10,6 +10,7 @@ from torch import Tensor
 from co_gym.rollouts import Rollouts
 
 from ..policies.base import Moment, Policy
+from .prefix import BestPrefix
 
 FAILED = -1e300
 """The merit of a failed episode: below any other, but above having none."""
@@ -49,7 +50,10 @@ def play(
     moments, memory = [], None
     lengths, running = np.zeros(len(state), np.int64), len(state)
     likelihoods = np.zeros(len(state)).reshape(shape) if rollouts.problem.graded_by_key else None
+    prefix = BestPrefix(rollouts) if policy.gives_values and rollouts.problem.has_stop else None
     while running:
+        if prefix:
+            prefix.consider(len(actions))
         moment = Moment.of(rollouts, device, copy=record)
         logits, _, memory = policy.decide(encoding, moment, memory)
         if forced is not None and len(actions) < len(forced):
@@ -65,6 +69,8 @@ def play(
             moments.append(moment)
         lengths += ~state.done
         running -= rollouts.step(np.ascontiguousarray(chosen).ravel())
+    if prefix:
+        prefix.cut(actions, lengths)
     returns, failed = state.total.reshape(shape), state.failed.reshape(shape)
     return Episodes(
         np.stack(actions), lengths.reshape(shape), returns, failed, moments, likelihoods

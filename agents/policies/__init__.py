@@ -6,9 +6,11 @@ from ..settings import Settings
 from .attention import AttentionPolicy
 from .base import Policy
 from .fast_attention import FastAttentionPolicy
+from .fast_s2v import FastS2V
 from .pointer import PointerPolicy
 from .pointer_generator import PointerGeneratorPolicy
 from .recurrent import RecurrentPolicy, initialise_as_published
+from .s2v import PaperS2V
 from .seq2seq import Seq2SeqPolicy
 
 
@@ -26,6 +28,10 @@ def build_policy(settings: Settings, example: Rollouts) -> Policy:
             policy = PointerGeneratorPolicy(layout, settings)
         case "seq2seq" | "seq2seq-attention":
             policy = Seq2SeqPolicy(example, settings)
+        case "s2v-dqn" if paper:
+            policy = PaperS2V(layout, settings.width, settings.layers)
+        case "s2v-dqn":
+            policy = FastS2V(layout, settings.width, settings.layers, example.problem.retires_nodes)
     if paper and isinstance(policy, RecurrentPolicy):
         initialise_as_published(policy)
     return policy

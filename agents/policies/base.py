@@ -24,7 +24,7 @@ class Fixed(NamedTuple):
 
     nodes: Tensor  # (B, N, features)
     present: Tensor  # (B, N)
-    edges: Tensor | None  # (B, N, N)
+    edges: Tensor | None  # (B, N, N); a sparse tensor where the policy's `observe` makes one
     writes: Tensor | None = (
         None  # (B, N): the action that writes each row's word, if rows share any
     )
@@ -85,6 +85,9 @@ class Policy(nn.Module):
     """Attention takes memory in the square of this: about 1 GB here."""
     reads_in_order = False
     """Whether the order of the node rows changes its decisions."""
+    gives_values = False
+    """Whether its logits are action values. It then plays on where it could stop, and keeps the
+    best prefix; and decoders that need probabilities refuse it."""
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()

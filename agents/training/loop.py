@@ -16,6 +16,7 @@ from co_gym.streams import stream
 from ..policies import build_policy
 from ..run import Config, Progress, Run
 from .cross_entropy import CrossEntropy
+from .dqn import DQN
 from .e2e import EndToEnd
 from .learner import Learner
 from .mixer import Mixer
@@ -30,6 +31,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "scheduled-sampling": ScheduledSampling,
     "e2e": EndToEnd,
     "mixer": Mixer,
+    "dqn": DQN,
 }
 REPORTS = 20
 """Validations and checkpoints in a run, unless that would leave them too far apart."""

@@ -80,7 +80,8 @@ def _new(
         raise InputError("name a problem to train on")
     problem, settings = make_problem(name, options), resolve(given)
     sizes = size_range(problem, size)
-    check_batch_size(problem, settings.batch, sizes[1])
+    sparse = AGENTS[settings.agent].sparse and problem.has_sparse_edges
+    check_batch_size(problem, settings.batch, sizes[1], observed=not sparse)
     example = sample(problem, sizes[1])
     check_agent_suits(settings.agent, example)
     if AGENTS[settings.agent].one_size and sizes[0] < sizes[1]:
@@ -90,7 +91,7 @@ def _new(
     rows = example.batch.present.shape[1]
     # Each rollout's step, and each layer's node, keeps a row over the nodes and an embedding.
     kept = settings.batch * (settings.rollouts + 2 * settings.layers) * rows
-    if kept * (rows + settings.width) * BYTES_AN_ENTRY > MAX_BYTES:
+    if kept * ((0 if sparse else rows) + settings.width) * BYTES_AN_ENTRY > MAX_BYTES:
         raise InputError(
             f"a step of {settings.batch:,} instances of size {sizes[1]:,} would need over "
             f"{MAX_BYTES / 1e9:.0f} GB; lower the size, batch, rollouts or width"

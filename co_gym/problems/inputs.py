@@ -73,6 +73,16 @@ def present_rows(counts: np.ndarray, width: int) -> np.ndarray:
     return np.arange(width) < counts[:, None]
 
 
+def csr_entries(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The instance, row and place (E,) of each entry of a batch of CSR matrices, from their
+    `starts` (B, R + 1) and how many rows (B,) each has."""
+    width = starts.shape[1] - 1
+    lengths = np.diff(starts, axis=1) * present_rows(counts, width)
+    instance, row = np.divmod(np.repeat(np.arange(lengths.size), lengths.ravel()), max(width, 1))
+    totals = lengths.sum(axis=1)
+    return instance, row, np.arange(len(row)) - (totals.cumsum() - totals)[instance]
+
+
 def scaled(values: np.ndarray) -> np.ndarray:
     """Each instance's values (B, ...) over their largest magnitude, as float32."""
     largest = np.abs(values).max(axis=tuple(range(1, values.ndim)), keepdims=True, initial=0)

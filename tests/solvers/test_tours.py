@@ -8,10 +8,10 @@ import pytest
 
 import co_gym
 from co_gym.problems.routing.distances import METRICS, distance_matrix
+from co_gym.problems.routing.neighbours import neighbour_lists
 from co_gym.problems.routing.tsp import TSP
 from co_gym.solvers.base import Budget
 from co_gym.solvers.routing.held_karp import held_karp
-from co_gym.solvers.routing.neighbours import neighbour_lists
 from co_gym.solvers.routing.subtour_cuts import solve_by_cuts
 
 

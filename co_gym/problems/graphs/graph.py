@@ -14,7 +14,7 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, whole_number
 from ...problem import Instance, Problem, Structure
-from ..inputs import MAX_EXACT, checked_labels, numbers, present_rows, scaled
+from ..inputs import MAX_EXACT, checked_labels, csr_entries, numbers, present_rows, scaled
 from .random_graphs import MAX_EDGES, barabasi_albert, erdos_renyi
 
 Family = Literal["barabasi-albert", "erdos-renyi"]
@@ -112,6 +112,13 @@ class GraphProblem(Problem):
 
     def edges(self, batch: Arrays) -> np.ndarray:
         return _dense(batch.offsets, batch.neighbours, batch.edge_weights, batch.size)
+
+    def sparse_edges(self, batch: Arrays) -> Arrays:
+        instance, tails, places = csr_entries(batch.offsets, batch.size)
+        ends = np.stack([tails, batch.neighbours[instance, places]], axis=1)
+        weights = scaled(batch.edge_weights)[instance, places]
+        both_ways = Arrays(instance=instance, ends=ends, weights=weights)
+        return both_ways.take(np.flatnonzero(ends[:, 0] < ends[:, 1]))
 
 
 def edge_list(instance: Instance) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,7 @@ class GrowingSet(GraphProblem):
     A solution lists the nodes picked."""
 
     maximize = True
+    retires_nodes = True
     joined: ClassVar[bool]
     """Whether every two members must be neighbours. Otherwise no two may be."""
 

@@ -22,6 +22,7 @@ class MaxCut(GraphProblem):
     maximize = True
     objective_name = "cut"
     has_stop = True
+    retires_nodes = True
     weights_on = "edges"
 
     def prepare(self, batch: Arrays) -> None:

@@ -20,6 +20,7 @@ class VertexCover(GraphProblem):
     maximize = False
     objective_name = "cover"
     has_stop = True
+    retires_nodes = True
 
     def prepare(self, batch: Arrays) -> None:
         super().prepare(batch)

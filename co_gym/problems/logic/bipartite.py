@@ -14,7 +14,7 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance
-from ..inputs import present_rows
+from ..inputs import csr_entries, present_rows
 
 Whole = int | np.int64
 
@@ -56,6 +56,14 @@ def signed_edges(batch: Arrays, strengths: np.ndarray) -> np.ndarray:
     edges = np.zeros((count, nodes, nodes), np.float32)
     _fill_edges(edges, batch.starts, batch.variables, strengths, batch.row_count)
     return edges
+
+
+def sparse_signed_edges(batch: Arrays, strengths: np.ndarray) -> Arrays:
+    """The same as a list of edges."""
+    instance, rows, places = csr_entries(batch.starts, batch.row_count)
+    width = batch.use_starts.shape[1] - 1
+    ends = np.stack([batch.variables[instance, places], width + rows], axis=1)
+    return Arrays(instance=instance, ends=ends, weights=strengths[instance, places].astype("f4"))
 
 
 def entry_rows(starts: np.ndarray) -> np.ndarray:

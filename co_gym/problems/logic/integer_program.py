@@ -41,6 +41,7 @@ class IntegerProgram(Problem):
     maximize = cast(bool, _Sense())
     moves = 2
     has_stop = True
+    retires_nodes = True
 
     family: Literal["packing", "covering"] = "packing"
     """Packing is maximised and covering minimised. A user's model takes the family of its sense."""
@@ -134,6 +135,9 @@ class IntegerProgram(Problem):
 
     def edges(self, batch: Arrays) -> np.ndarray:
         return bipartite.signed_edges(batch, batch.strengths)
+
+    def sparse_edges(self, batch: Arrays) -> Arrays:
+        return bipartite.sparse_signed_edges(batch, batch.strengths)
 
     def start(self, batch: Arrays) -> Arrays:
         (count, width), rows = batch.costs.shape, batch.spans.shape

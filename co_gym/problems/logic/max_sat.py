@@ -31,6 +31,7 @@ class MaxSAT(Problem):
     objective_name = "satisfied"
     max_size = 1_000_000
     moves = 2
+    retires_nodes = True
 
     clauses_per_variable: float = 4.26
     """At the default, about half of all random 3-SAT formulas can be satisfied."""
@@ -133,6 +134,9 @@ class MaxSAT(Problem):
 
     def edges(self, batch: Arrays) -> np.ndarray:
         return bipartite.signed_edges(batch, batch.coefficients)
+
+    def sparse_edges(self, batch: Arrays) -> Arrays:
+        return bipartite.sparse_signed_edges(batch, batch.coefficients)
 
     def start(self, batch: Arrays) -> Arrays:
         count, width = batch.in_use.shape

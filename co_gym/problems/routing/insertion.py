@@ -6,9 +6,11 @@ import numpy as np
 from numba import njit
 
 from ...arrays import Arrays
-from .distances import detour_by, distance
+from .distances import MATRIX, detour_by, distance
+from .neighbours import neighbour_lists
 
 ATTEMPTED_CITIES = 5000
+NEIGHBOURS = 10
 
 
 def start(batch: Arrays, state: Arrays) -> Arrays:
@@ -30,6 +32,24 @@ def step(batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
     )  # fmt: skip
 
 
+def neighbour_graph(batch: Arrays) -> Arrays:
+    """An edge wherever one city is among another's nearest, weighted by its length."""
+    ends, weights = [], []
+    for metric, geometry, size, longest in zip(
+        batch.metric, batch.geometry, batch.size, batch.longest, strict=True
+    ):
+        own = np.ascontiguousarray(geometry[:size, :size] if metric == MATRIX else geometry[:size])
+        near, cities = neighbour_lists(metric, own, NEIGHBOURS), np.arange(size)[:, None]
+        pairs = np.unique(np.minimum(cities, near) * size + np.maximum(cities, near))
+        ends.append(np.stack(np.divmod(pairs, size), axis=1))
+        weights.append(_lengths(metric, own, ends[-1]) / max(longest, 1e-300))
+    return Arrays(
+        instance=np.repeat(np.arange(len(ends)), list(map(len, ends))),
+        ends=np.concatenate(ends),
+        weights=np.concatenate(weights).astype(np.float32),
+    )
+
+
 def tour_so_far(state: Arrays) -> list[int]:
     tour, successor = [int(state.focus[0, 0])], state.successor[0].tolist()
     while len(tour) < state.visited[0]:
@@ -45,6 +65,14 @@ def building_order(metric: int, geometry: np.ndarray, tour: Sequence[int]) -> li
         if _take_apart(metric, geometry, order, jitter):
             return order.tolist()
     return []
+
+
+@njit(cache=True)
+def _lengths(metric: int, geometry: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    lengths = np.empty(len(ends))
+    for edge in range(len(ends)):
+        lengths[edge] = distance(metric, geometry, ends[edge, 0], ends[edge, 1])
+    return lengths
 
 
 @njit(cache=True)

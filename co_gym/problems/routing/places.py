@@ -22,6 +22,10 @@ class PlaceProblem(Problem):
     def edges(self, batch: Arrays) -> np.ndarray:
         return scaled(batch.geometry)
 
+    def sparse_edges(self, batch: Arrays) -> Arrays | None:
+        """None, since a route may go from any place to any other."""
+        return None
+
 
 def place_data(geometry: np.ndarray, metric: np.int64, display: Any) -> Arrays:
     data = Arrays(geometry=geometry, metric=np.asarray(metric))

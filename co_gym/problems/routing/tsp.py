@@ -73,6 +73,7 @@ class TSP(TourProblem):
     """Symmetric distances, from points or from a matrix."""
 
     name = "tsp"
+    retires_nodes = True
 
     distribution: Literal["uniform", "clustered"] = "uniform"
     rounding: Literal["file", "none"] = "file"
@@ -108,6 +109,9 @@ class TSP(TourProblem):
         if instance.data.metric == MATRIX and (costs != costs.T).any():
             raise InputError("the costs are not symmetric, so this is an atsp instance")
         return instance
+
+    def sparse_edges(self, batch: Arrays) -> Arrays | None:
+        return inserting.neighbour_graph(batch) if self.insertion else None
 
     def start(self, batch: Arrays) -> Arrays:
         state = super().start(batch)

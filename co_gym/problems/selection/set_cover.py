@@ -10,7 +10,15 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
-from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers, present_rows, scaled
+from ..inputs import (
+    MAX_EXACT,
+    checked_labels,
+    csr_entries,
+    distinct_indices,
+    numbers,
+    present_rows,
+    scaled,
+)
 from .memberships import listed_keys, matrix_keys, random_keys, sparse
 
 ELEMENTS_A_SET = 4
@@ -30,6 +38,7 @@ class SetCover(Problem):
     name = "set-cover"
     maximize = False
     objective_name = "cost"
+    retires_nodes = True
 
     density: float | None = None
     """The chance that an element is in a set, beyond its first two. By default 0.05, and past 250
@@ -104,6 +113,12 @@ class SetCover(Problem):
         dense = np.zeros((count, rows, rows), np.float32)
         _fill_edges(dense, batch.set_starts, batch.set_elements, batch.size)
         return dense
+
+    def sparse_edges(self, batch: Arrays) -> Arrays:
+        instance, sets, places = csr_entries(batch.set_starts, batch.size)
+        elements = batch.costs.shape[1] + batch.set_elements[instance, places]
+        ends = np.stack([sets, elements], axis=1)
+        return Arrays(instance=instance, ends=ends, weights=np.ones(len(ends), np.float32))
 
     def start(self, batch: Arrays) -> Arrays:
         count, width = batch.costs.shape

@@ -8,9 +8,9 @@ from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.distances import MATRIX, cycle_length
+from ...problems.routing.neighbours import neighbour_lists
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
-from .neighbours import neighbour_lists
 
 NEIGHBOURS = 10
 KICKS_PER_CITY = 50

@@ -11,9 +11,9 @@ from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.distances import MATRIX, cycle_length, distance
+from ...problems.routing.neighbours import neighbour_lists
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
-from .neighbours import neighbour_lists
 
 NEIGHBOURS = 10
 LONGEST_SEGMENT = 3

@@ -10,9 +10,9 @@ from numba import njit
 from ...errors import whole_number
 from ...problem import Instance, Solution
 from ...problems.routing.distances import distance_matrix
+from ...problems.routing.neighbours import neighbour_lists
 from ..base import Answer, Budget
 from .annealing import cooling
-from .neighbours import neighbour_lists
 from .prize_moves import cheapest_place, insert, remove, repair, tour_length
 from .prize_terms import Terms, terms_of
 

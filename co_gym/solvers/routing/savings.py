@@ -6,8 +6,8 @@ from numba import njit
 from ...problem import Instance
 from ...problems.routing.cvrp import Routes, routes_of
 from ...problems.routing.distances import MATRIX, distance
+from ...problems.routing.neighbours import neighbour_lists
 from ..base import Answer, Budget
-from .neighbours import neighbour_lists
 
 NEIGHBOURS, MOST_PAIRS = 100, 3_000_000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...problems.routing.distances import GEO, GREAT_CIRCLE, MATRIX, distance_matrix, radians
+from .distances import GEO, GREAT_CIRCLE, MATRIX, distance_matrix, radians
 
 SMALL = 200
 """Below this, a matrix is quicker than loading and building a k-d tree."""

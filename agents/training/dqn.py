@@ -1,0 +1,133 @@
+"""n-step Q-learning from a replay, against a target network. Shapes: S states, A actions."""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..decoding.prefix import stop_rewards
+from ..policies.s2v import QPolicy, States
+from ..run import Config, Run
+from .learner import Learner
+from .replay import Replay, Transitions
+
+
+@dataclass(frozen=True)
+class Schedule:
+    episodes: int
+    """Played side by side."""
+    moves: int
+    """Of each of them, for one step of learning."""
+    capacity: int
+    random_games: int
+    """Played before the first step."""
+    exploring_steps: int
+    last_epsilon: float
+    target_every: int
+    cut: bool = False
+    """Whether a return stops short of a random action, which would otherwise bias it."""
+
+
+SCHEDULES = {
+    "fast": Schedule(32, 1, 50_000, 4, 500, 0.1, 10, True),
+    "paper": Schedule(50, 1, 500_000, 20, 10_000, 0.05, 1000),
+}
+
+
+class DQN(Learner):
+    policy: QPolicy
+    reward_unit: Tensor
+
+    def __init__(self, config: Config, policy: QPolicy) -> None:
+        super().__init__(config, policy)
+        self.target = copy.deepcopy(policy).requires_grad_(False)
+        self.fast, self.schedule = (
+            config.settings.preset == "fast",
+            SCHEDULES[config.settings.preset],
+        )
+        self.replay = Replay(config, policy, self.schedule.episodes, self.schedule.capacity)
+        self.register_buffer("reward_unit", torch.tensor(float(config.sizes[1])))
+        self.objective = 0.0
+
+    def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
+        schedule, settings = self.schedule, self.config.settings
+        if not self.replay.games:
+            self._fill(rng)
+        for _ in range(schedule.moves):
+            self._move(rng, max(schedule.last_epsilon, 1 - step / schedule.exploring_steps))
+        loss = torch.zeros(())
+        if batch := self.replay.draw(rng, settings.batch, schedule.cut):
+            actions = torch.from_numpy(batch.actions).to(self.policy.device)
+            values = self.policy.values(batch.graphs, batch.states).gather(1, actions[:, None])[
+                :, 0
+            ]
+            targets = self.targets(batch)
+            loss = (functional.huber_loss if self.fast else functional.mse_loss)(values, targets)
+            self.descend(loss, step, share_used)
+        if step % schedule.target_every == 0:
+            self.target.load_state_dict(self.policy.state_dict())
+        return {
+            "train_size": self.replay.games[-1].size,
+            "train_objective": self.objective,
+            "loss": loss.item(),
+        }
+
+    @torch.no_grad()
+    def targets(self, batch: Transitions) -> Tensor:
+        """(S,): the rewards on the way, and then the best that the later state offers."""
+        judged = self.target.values(batch.graphs, batch.later)
+        choosing = (
+            self.policy.values(batch.graphs, batch.later) if self.config.settings.double else judged
+        )
+        best = judged.gather(1, choosing.argmax(dim=1, keepdim=True))[:, 0].cpu().numpy()
+        later = np.maximum(best, self._shaped(batch.stop_rewards))
+        return torch.from_numpy(self._shaped(batch.rewards) + batch.discounts * later).to(judged)
+
+    def _shaped(self, rewards: np.ndarray) -> np.ndarray:
+        sign = -1 if self.config.settings.flip_rewards else 1
+        return np.where(np.isfinite(rewards), sign * rewards / self.reward_unit.item(), -np.inf)
+
+    @torch.no_grad()
+    def _move(self, rng: np.random.Generator, epsilon: float) -> None:
+        """One ε-greedy move in each episode of the game in progress, or of a new one."""
+        replay, (low, high) = self.replay, self.config.sizes
+        live = replay.live or replay.begin(
+            int(rng.integers(2**63)), int(rng.integers(low, high + 1))
+        )
+        state = live.state
+        explored = rng.random(len(state)) < epsilon
+        preferences = np.where(state.mask, rng.random(state.mask.shape), -np.inf)
+        if live.problem.has_stop:
+            preferences[:, -1] -= 1  # exploring would end episodes early, and learn nothing by it
+        greedy = np.flatnonzero(~explored & ~state.done)
+        if len(greedy):
+            values = self.policy.values(replay.games[-1].graphs, States.of(live).take(greedy))
+            preferences[greedy] = values.cpu().numpy()
+            if live.problem.has_stop:
+                preferences[greedy, -1] = self._shaped(stop_rewards(live))[greedy]
+        replay.move(preferences.argmax(axis=1), explored)
+        if replay.live is None:
+            self.objective = state.total.mean() * (1 if live.problem.maximize else -1)
+
+    def _fill(self, rng: np.random.Generator) -> None:
+        replay = self.replay
+        for _ in range(self.schedule.random_games):
+            self._move(rng, 1.0)
+            while replay.live is not None:
+                self._move(rng, 1.0)
+        if self.fast:
+            self.reward_unit.fill_(np.abs(replay.rewards[replay.usable]).mean())
+            drawn = [replay.draw(rng, 64, False) for _ in range(8)]
+            self.policy.calibrate([(one.graphs, one.states) for one in drawn if one])
+            self.target.load_state_dict(self.policy.state_dict())
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return super().to_arrays() | self.replay.to_arrays()
+
+    def from_arrays(self, arrays: dict[str, np.ndarray], run: Run) -> None:
+        super().from_arrays(arrays, run)
+        self.reward_unit.copy_(torch.from_numpy(arrays["reward_unit"]))
+        self.replay.from_arrays(arrays)
