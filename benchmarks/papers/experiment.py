@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 import co_gym
@@ -43,8 +44,24 @@ def trained(name: str, problem: str, steps: int, **settings: Any) -> Path:
 def measured(solver: Any, problem: str, size: int, instances: int = 1000, **how: Any) -> Figures:
     """One solver's record on the test set, without its time, which shared cores would distort."""
     evaluation = co_gym.evaluate(solver, problem=problem, size=size, instances=instances, **how)
-    (record,) = evaluation.results
-    return {name: value for name, value in record.items() if name not in ("solver", "seconds")}
+    return _record(evaluation)
+
+
+def paired(solver: Any, problem: str, size: int, instances: int, *ways: Figures) -> Figures:
+    """Two ways to decode, and the first's gap less the second's, instance by instance."""
+    first, second = (
+        co_gym.evaluate(solver, problem=problem, size=size, instances=instances, **how)
+        for how in ways
+    )
+    gaps = [[row["gap_percent"] for row in one.instances] for one in (first, second)]
+    differences = np.subtract(*gaps)
+    return {
+        "records": [_record(first), _record(second)],
+        "difference_percent": differences.mean(),
+        "difference_ci95": 1.96 * differences.std(ddof=1) / instances**0.5,
+        "first_better": int((differences < -1e-9).sum()),
+        "second_better": int((differences > 1e-9).sum()),
+    }
 
 
 def main(summary: str | None, *experiments: Callable[[], Figures]) -> None:
@@ -58,6 +75,11 @@ def main(summary: str | None, *experiments: Callable[[], Figures]) -> None:
         text = json.dumps({"training": _compute, **figures}, indent=1)
         (RESULTS / f"{name}.json").write_text(text + "\n")
         print(text)
+
+
+def _record(evaluation: Any) -> Figures:
+    (record,) = evaluation.results
+    return {name: value for name, value in record.items() if name not in ("solver", "seconds")}
 
 
 def _stamp(folder: Path) -> int | None:
