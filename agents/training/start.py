@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from co_gym.catalog import entry_of, make_problem
 from co_gym.errors import InputError, look_up
+from co_gym.extras import require_extra
 from co_gym.options import configure
 from co_gym.output import PathLike, check_output
 from co_gym.problem import Problem
@@ -55,8 +55,8 @@ def train(
         check_output(run.folder / CONFIG)
     if limit != Limit():
         config = replace(config, limit=limit)
-    if tensorboard and find_spec("tensorboard") is None:
-        raise InputError("TensorBoard is not installed; run: pip install tensorboard")
+    if tensorboard:
+        require_extra("tensorboard")
     if device != "cpu":
         from ..devices import find_device
 

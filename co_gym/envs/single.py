@@ -11,6 +11,7 @@ from ..errors import InputError, unknown
 from ..problem import Instance
 from ..rollouts import Rollouts
 from ..sizes import Size
+from .masking import warn_of_masked_action
 from .setup import RENDER_FPS, RENDER_MODES, Setup
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class ProblemEnv(gym.Env):
         self.action_space = gym.spaces.Discrete(self._setup.action_count)
         self._terminal_reward = self._setup.behaviour.reward == "terminal"
         self._raises = self._setup.behaviour.on_masked == "raise"
+        self._warned = False
         self._rollouts: Rollouts | None = None
         self._action = np.zeros(1, np.int64)
         self._played: list[int] = []
@@ -77,6 +79,9 @@ class ProblemEnv(gym.Env):
             self._ending["masked_action"] = state.masked.item()
             if self._ending["feasible"]:
                 self._ending["objective"] = self._setup.objective(state.total.item())
+            elif self._ending["masked_action"] and not self._warned:
+                self._warned = True
+                warn_of_masked_action()
         if self.render_mode == "human":
             self.render()
         observation = rollouts.observe_only()

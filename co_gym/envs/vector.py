@@ -14,6 +14,7 @@ from ..errors import InputError, unknown, whole_number
 from ..problem import Instance
 from ..rollouts import Rollouts
 from ..sizes import MAX_NODES_AT_ONCE, Size
+from .masking import warn_of_masked_action
 from .setup import RENDER_FPS, RENDER_MODES, Setup
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         self._all = np.ones(num_envs, np.bool_)
         self._none = ~self._all
         self._any_finished = False
+        self._warned = False
         # First states made ahead in bulk, since episodes of unequal length end a few at a time.
         self._spares: Arrays | None = None
         self._spares_used = 0
@@ -93,6 +95,9 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         else:
             rewards = np.where(ended, state.total, 0.0)
         infos = self._endings(ended) if ended_count else {}
+        if ended_count and not self._warned and state.masked.any():
+            self._warned = True
+            warn_of_masked_action()
 
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
             if self._any_finished:

@@ -29,9 +29,10 @@ def play(env, seed=0):
 
 
 @every_problem
-def test_gymnasiums_checker_passes_without_a_warning(entry):
+def test_gymnasiums_checker_passes_with_no_warning_of_its_own(entry):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
+        warnings.filterwarnings("ignore", "A masked action")  # checkers play any action
         check_env(gym.make(entry.env_id, size=7).unwrapped)
 
 
@@ -41,7 +42,7 @@ def test_sb3s_checker_passes(entry):
 
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        warnings.filterwarnings("ignore", ".*unconventional shape")
+        warnings.filterwarnings("ignore", ".*unconventional shape|A masked action")
         check_env(gym.make(entry.env_id, size=7))
 
 

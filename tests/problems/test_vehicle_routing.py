@@ -1,5 +1,7 @@
 """CVRP and SDVRP."""
 
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -11,7 +13,6 @@ from co_gym.evaluation.references import references
 from co_gym.problems.routing.cvrp import CVRP
 from co_gym.problems.routing.sdvrp import SDVRP
 from co_gym.rollouts import replay
-from co_gym.solvers.routing import pyvrp_routes
 
 RECTANGLE = [(0, 0), (4, 0), (4, 3), (0, 3)]
 both = pytest.mark.parametrize("name", ["cvrp", "sdvrp"])
@@ -141,8 +142,8 @@ def test_out_of_time_the_exact_solver_gives_routes_and_a_bound():
 
 def test_without_pyvrp_references_fall_back_on_the_heuristic(monkeypatch):
     (instance,) = CVRP().test_instances(0, 1, 25)
-    monkeypatch.setattr(pyvrp_routes, "find_spec", lambda name: None)
-    with pytest.raises(co_gym.InputError, match=r"pip install 'pyvrp"):
+    monkeypatch.setitem(sys.modules, "pyvrp", None)
+    with pytest.raises(co_gym.InputError, match='pip install "pyvrp'):
         co_gym.solve(instance, "pyvrp")
     (reference,) = references([instance], 5, quick=False)
     assert reference.status == "best-found"

@@ -2,11 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
+from ...extras import missing_extra
 from ...problem import Instance
 from ...problems.routing.cvrp import Routes
 from ...problems.routing.distances import distance_matrix
@@ -24,9 +24,7 @@ class NeedsORTools(Classical):
     max_size: int | None = MAX_SIZE
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
-        if find_spec("ortools") is None:
-            return "it needs OR-Tools; install that with: pip install 'ortools>=9.15,<10'"
-        return super().refuse(instance, request)
+        return missing_extra("ortools") or super().refuse(instance, request)
 
 
 def or_tools_tour(instance: Instance, budget: Budget) -> Answer:

@@ -1,10 +1,10 @@
 """CVRP by PyVRP, which is an optional extra."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 import numpy as np
 
+from ...extras import missing_extra
 from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
 from ..base import Answer, Budget, Classical, Request
@@ -20,9 +20,7 @@ RESOLUTION = 1e7
 @dataclass(frozen=True)
 class NeedsPyVRP(Classical):
     def refuse(self, instance: Instance, request: Request) -> str | None:
-        if find_spec("pyvrp") is None:
-            return "it needs PyVRP; install that with: pip install 'pyvrp==0.14.*'"
-        return super().refuse(instance, request)
+        return missing_extra("pyvrp") or super().refuse(instance, request)
 
 
 def pyvrp_routes(instance: Instance, budget: Budget) -> Answer:
