@@ -73,7 +73,7 @@ def knapsack() -> Figures:
 def random_search(size: int, instances: int, episodes: int) -> Figures:
     """The best of many episodes of uniformly random legal moves."""
     rng, gaps = np.random.default_rng(0), []
-    for instance in make_problem("knapsack").test_instances(1234, instances, size):
+    for instance in make_problem("knapsack", {}).test_instances(1234, instances, size):
         rollouts = Rollouts.of([instance], episodes)
         state = rollouts.state
         while not state.done.all():

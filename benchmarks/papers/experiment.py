@@ -41,7 +41,7 @@ def trained(name: str, problem: str, steps: int, **settings: Any) -> Path:
     return folder
 
 
-def measured(solver: Any, problem: str, size: int, instances: int = 1000, **how: Any) -> Figures:
+def measured(solver: Any, problem: str, size: Any, instances: Any = 1000, **how: Any) -> Figures:
     """One solver's record on the test set, without its time, which shared cores would distort."""
     evaluation = co_gym.evaluate(solver, problem=problem, size=size, instances=instances, **how)
     return _record(evaluation)

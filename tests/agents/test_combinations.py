@@ -73,6 +73,9 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, monkey
     [
         ("tsp --algorithm e2e", "e2e cannot train attention: it trains pointer, pointer-gen"),
         ("max-cut --agent pointer", "not the edges. These agents can: attention"),
+        ("tsp --agent s2v-dqn", "unless you add --option insertion=true"),
+        ("knapsack --agent s2v-dqn", "the problem has none. These agents can: attention, pointer"),
+        ("clique --algorithm dqn", "dqn cannot train attention: it trains s2v-dqn"),
         ("tsp --agent pointer-generator", "no stop, depot or known word"),
         ("sort --agent seq2seq --size 5 10", "seq2seq learns one size"),
         ("tsp --agent pointer --layers 2", "layers does not apply to pointer"),
