@@ -1,10 +1,13 @@
 """Combinatorial problems as Gymnasium environments, with exact references.
 
-Importing this package registers the environments. It loads neither torch nor pygame.
+Importing this package registers the environments, those of installed plug-ins too. It loads
+neither torch nor pygame.
 """
 
 from .arrays import Arrays
 from .catalog import make_instance
+from .catalog.outside import load_plugins as _load_plugins
+from .catalog.outside import register
 from .conformance import check_problem
 from .errors import InputError, InvalidSolution
 from .evaluation.evaluate import evaluate
@@ -22,6 +25,9 @@ __all__ = [
     "evaluate",
     "make_instance",
     "read",
+    "register",
     "solve",
     "watch",
 ]
+
+_load_plugins()  # last, since plug-ins use the names above

@@ -161,8 +161,17 @@ def _check_padded_play(instances: list[Instance]) -> None:
     _check_state(padded, instances[-1], 0)
     for row, (instance, history) in enumerate(zip(instances, histories, strict=True)):
         _check_episode(padded, row, instance, history)
-        if again := problem.actions(instance, problem.solution(instance, history)):
-            _check_episode(replay(instance, again), 0, instance, again)
+        _check_replay(instance, history)
+
+
+def _check_replay(instance: Instance, history: list[int]) -> None:
+    """What play has built, `actions` must be able to build again."""
+    solution = instance.problem.solution(instance, history)
+    again = instance.problem.actions(instance, solution)
+    rollouts = replay(instance, again)
+    finished = rollouts.state.done[0] and not rollouts.state.failed[0]
+    _expect(finished, instance, f"`actions` gives {again}, which does not build {solution}")
+    _check_episode(rollouts, 0, instance, again)
 
 
 def _same(first: Arrays, second: Arrays) -> bool:

@@ -1,8 +1,10 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
+from co_gym import catalog
 from co_gym_agents.cli.main import main
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
@@ -13,6 +15,15 @@ SHARED = Path(__file__).parents[2] / "shared" / "instances"
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["CO_GYM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def forget_registered_problems():
+    before = set(catalog.CATALOG)
+    yield
+    for name in catalog.CATALOG.keys() - before:
+        catalog.remove(name)
+    sys.modules.pop("graph_colouring", None)  # so that the next import registers it again
 
 
 @pytest.fixture

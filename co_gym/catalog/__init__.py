@@ -16,8 +16,11 @@ CATALOG: dict[str, Entry] = {}
 
 def add(entry: Entry) -> None:
     name = entry.problem.name
-    if name in CATALOG or entry.env_id in gym.registry:
-        raise InputError(f"a problem is already registered as {name!r} or {entry.env_id!r}")
+    if name in CATALOG:
+        owner = CATALOG[name].problem
+        raise InputError(f"the name {name!r} is taken by {owner.__module__}.{owner.__name__}")
+    if entry.env_id in gym.registry:
+        raise InputError(f"the env id {entry.env_id} is taken; rename the class of {name!r}")
     CATALOG[name] = entry
     gym.register(
         entry.env_id,
@@ -28,6 +31,10 @@ def add(entry: Entry) -> None:
         order_enforce=False,
         disable_env_checker=True,
     )
+
+
+def remove(name: str) -> None:
+    del gym.registry[CATALOG.pop(name).env_id]
 
 
 def entry_of(name: str) -> Entry:

@@ -25,15 +25,19 @@ NAME_SIZE, NAME_ROOM = 11, 70
 
 @lru_cache(maxsize=16)
 def graph_points(instance: Instance) -> np.ndarray:
+    return spring_points(instance.size, edge_list(instance)[0])
+
+
+def spring_points(size: int, ends: np.ndarray) -> np.ndarray:
     """(n, 2): a spring layout, or a circle where that would be slow."""
-    if instance.size > SPRING_LAYOUT_SIZE:
-        return circle(instance.size)
+    if size > SPRING_LAYOUT_SIZE:
+        return circle(size)
     import networkx as nx
 
-    graph = nx.empty_graph(instance.size)
-    graph.add_edges_from(edge_list(instance)[0].tolist())
-    layout = nx.spring_layout(graph, k=3 / instance.size**0.5, iterations=100, seed=0)
-    return _spread(np.array([layout[node] for node in range(instance.size)]))
+    graph = nx.empty_graph(size)
+    graph.add_edges_from(ends.tolist())
+    layout = nx.spring_layout(graph, k=3 / size**0.5, iterations=100, seed=0)
+    return _spread(np.array([layout[node] for node in range(size)]))
 
 
 def _spread(points: np.ndarray) -> np.ndarray:

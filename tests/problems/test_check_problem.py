@@ -1,7 +1,6 @@
 """The conformance suite must fail on broken problems, and say why."""
 
-import runpy
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -9,7 +8,47 @@ import pytest
 import co_gym
 from co_gym.problems.routing.tsp import TSP
 
-BestFew = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_problem.py"))["BestFew"]
+
+@dataclass(frozen=True)
+class BestFew(co_gym.Problem):
+    """A sound problem, for the others to break: pick the highest few numbers."""
+
+    name = "best-few"
+    maximize = True
+
+    picks: int = 3
+
+    def generate(self, rng, count, size):
+        return co_gym.Arrays(values=rng.random((count, size)))
+
+    def prepare(self, batch):
+        batch.nodes = batch.values[:, :, None].astype(np.float32)
+        batch.present = np.arange(batch.values.shape[1]) < batch.size[:, None]
+        batch.worst = np.full(len(batch), -1.0)
+
+    def start(self, batch):
+        return co_gym.Arrays(
+            mask=batch.present.copy(),
+            context=np.ones((len(batch), 1), np.float32),
+            focus=np.full((len(batch), 1), -1),
+            left=np.minimum(batch.size, self.picks),
+        )
+
+    def step(self, batch, state, actions):
+        rows = np.flatnonzero(~state.done)
+        state.reward[rows] = batch.values[state.instance[rows], actions[rows]]
+        state.mask[rows, actions[rows]] = False
+        state.focus[rows, 0] = actions[rows]
+        state.left[rows] -= 1
+        state.context[rows, 0] = state.left[rows] / self.picks
+        state.done[rows] = state.left[rows] == 0
+
+    def check(self, instance, solution):
+        if len(set(solution) & set(range(instance.size))) != len(solution):
+            raise co_gym.InvalidSolution("a number is repeated or unknown")
+        if len(solution) > self.picks:
+            raise co_gym.InvalidSolution(f"more than {self.picks} numbers")
+        return float(instance.data.values[solution].sum())
 
 
 class AllowsRepeats(BestFew):
@@ -71,6 +110,16 @@ class WritesToTheBatch(BestFew):
         batch.nodes *= 0.5
 
 
+class GivesNoActions(BestFew):
+    def actions(self, instance, solution):
+        return []
+
+
+class GivesTooFewActions(BestFew):
+    def actions(self, instance, solution):
+        return solution[:1]
+
+
 def test_a_sound_problem_in_plain_numpy_passes_with_its_options():
     assert co_gym.check_problem(BestFew, picks=2) is None
 
@@ -88,6 +137,8 @@ def test_a_sound_problem_in_plain_numpy_passes_with_its_options():
         (PlaysPadding, "padding changes the legal actions"),
         (IgnoresItsSeed, "only from its `rng`"),
         (WritesToTheBatch, "changed the batch"),
+        (GivesNoActions, r"`actions` gives \[\], which does not build"),
+        (GivesTooFewActions, "`actions` gives .*, which does not build"),
     ],
 )
 def test_a_broken_problem_fails(problem, fault):
