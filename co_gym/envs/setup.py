@@ -63,6 +63,7 @@ class Setup:
                 raise InputError(f"the envs would hold more than {MAX_NODES_AT_ONCE:,} nodes")
             if widest.structure == "edges":
                 check_dense_size(count, rows)
+        self.structure = widest.structure
         self.action_count = widest.state.mask.shape[1]
         self.shapes = {key: array.shape for key, array in widest.observe_only().items()}
 
