@@ -41,6 +41,28 @@ class Config:
     settings: Settings
     limit: Limit
 
+    def to_json(self) -> str:
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "version": version("combopt-gym"),
+            "problem": self.problem.name,
+            "options": vars(self.problem),
+            "sizes": self.sizes,
+            "settings": asdict(self.settings),
+            "limit": asdict(self.limit),
+        }
+        return json.dumps(stored, indent=2) + "\n"
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Config:
+        problem = make_problem(stored["problem"], stored["options"])
+        return cls(
+            problem,
+            size_range(problem, stored["sizes"]),
+            configure(Settings(), stored["settings"], "setting"),
+            configure(Limit(), stored["limit"], "limit"),
+        )
+
 
 @dataclass
 class Progress:
@@ -87,16 +109,7 @@ class Run:
             lock.release()
 
     def write_config(self, config: Config) -> None:
-        stored = {
-            "format_version": FORMAT_VERSION,
-            "version": version("combopt-gym"),
-            "problem": config.problem.name,
-            "options": vars(config.problem),
-            "sizes": config.sizes,
-            "settings": asdict(config.settings),
-            "limit": asdict(config.limit),
-        }
-        write_whole(self.folder / CONFIG, json.dumps(stored, indent=2) + "\n")
+        write_whole(self.folder / CONFIG, config.to_json())
 
     def read_config(self) -> Config:
         if not (self.folder / CONFIG).is_file():
@@ -105,13 +118,7 @@ class Run:
         try:
             stored = json.loads((self.folder / CONFIG).read_bytes())
             if stored["format_version"] <= FORMAT_VERSION:
-                problem = make_problem(stored["problem"], stored["options"])
-                return Config(
-                    problem,
-                    size_range(problem, stored["sizes"]),
-                    configure(Settings(), stored["settings"], "setting"),
-                    configure(Limit(), stored["limit"], "limit"),
-                )
+                return Config.from_stored(stored)
         except KeyError as error:
             raise self.damaged(f"{CONFIG} has no {error}") from None
         except (ValueError, TypeError, AttributeError) as error:

@@ -7,6 +7,7 @@ from .errors import InputError
 EXTRAS = {
     "ortools": "ortools>=9.15,<10",
     "pyvrp": "pyvrp>=0.14,<0.15",
+    "ray": "ray>=2.60,<3",
     "tensorboard": "tensorboard>=2.16",
 }
 """Each extra of `setup.cfg` is named after the module that it brings."""

@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +15,8 @@ from .formats.json_solution import JSON_SOLUTION
 from .output import PathLike, write_whole
 from .problem import Instance, Solution
 from .run_names import UNTRAINED, names_networks
-from .solvers.base import Answer, Budget, Classical, Request, Solver
+from .solvers.base import Answer, Classical, Request, Solver
+from .workers.base import HERE, Job, Workers
 
 SolverLike = str | PathLike | Solver
 
@@ -117,18 +117,21 @@ def check_suitable(
 
 
 def results(
-    name: str, solver: Solver, instances: Sequence[Instance], request: Request
+    name: str,
+    solver: Solver,
+    instances: Sequence[Instance],
+    request: Request,
+    workers: Workers = HERE,
 ) -> Iterator[Result]:
-    """One result an instance. Where a solver works in batches, only the mean time is meaningful."""
-    began = time.perf_counter()
-    for instance, answer in zip(instances, solver.answers(instances, request), strict=True):
-        improve = entry_of(instance.problem.name).polish
-        if request.polish and improve and answer.solution is not None and not answer.proved:
-            polished = improve(instance, answer.solution, Budget(request.seconds, request.seed))
-            answer = Answer(polished, bound=answer.bound)
-        label = f"{name}+polish" if request.polish else name
-        yield checked(instance, label, answer, time.perf_counter() - began)
-        began = time.perf_counter()
+    """One result for each of a problem's instances.
+
+    Where a solver works in batches or threads, only the mean time is meaningful.
+    """
+    polish = entry_of(instances[0].problem.name).polish if request.polish else None
+    label = f"{name}+polish" if request.polish else name
+    found = workers.run(Job(solver, request, polish), instances)
+    for instance, (answer, seconds) in zip(instances, found, strict=True):
+        yield checked(instance, label, answer, seconds)
 
 
 def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Result:

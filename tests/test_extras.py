@@ -22,6 +22,8 @@ def test_the_advice_covers_the_extras_of_the_distribution():
     [
         ("ortools", "evaluate --problem tsp --solvers or-tools"),
         ("pyvrp", "evaluate --problem cvrp --solvers pyvrp"),
+        ("ray", "evaluate --problem tsp --workers ray"),
+        ("ray", "train --problem tsp --workers ray --out run"),
         ("tensorboard", "train --problem tsp --tensorboard --out run"),
     ],
 )

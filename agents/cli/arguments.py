@@ -3,6 +3,8 @@
 import argparse
 from typing import Any, NoReturn
 
+from ..launch import speaks
+
 SOLVER = (
     "exact, heuristic, random, a heuristic's name, a run folder, the best of several (A,B,C), "
     "untrained[:AGENT] or a solution file"
@@ -16,6 +18,8 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, argument_default=argparse.SUPPRESS, **settings)
 
     def error(self, message: str) -> NoReturn:
+        if not speaks():
+            self.exit()
         self.exit(2, f"co-gym: error: {message} (see {self.prog} --help)\n")
 
 
@@ -57,6 +61,15 @@ def _solving(parser: Parser) -> None:
     add("--polish", action="store_true", help="improve each solution by local search")
     add("--seconds", type=float, metavar="S", help="time limit an instance (60; agents have none)")
     add("--device", metavar="NAME", help="for agents: cpu (default) or cuda")
+
+
+def _workers(parser: Parser, work: str) -> None:
+    parser.add_argument(
+        "--workers",
+        type=lambda text: int(text) if text.isdecimal() else text,
+        metavar="N|ray",
+        help=f"run {work} in N processes, or on a Ray cluster",
+    )
 
 
 def _train(parser: Parser) -> None:
@@ -101,6 +114,7 @@ def _train(parser: Parser) -> None:
     add("--double", action="store_true", help="double DQN")
     add("--flip-rewards", action="store_true", help="dqn learns to make the dearest moves first")
     add("--device", metavar="NAME", help="cpu (default) or cuda")
+    _workers(parser, "the teacher and the references")
     add("--tensorboard", action="store_true", help="also log to FOLDER/tensorboard")
 
 
@@ -115,6 +129,7 @@ def _evaluate(parser: Parser) -> None:
     add("--solvers", nargs="+", metavar="SOLVER", help=SOLVER)
     _solving(parser)
     add("--reference-seconds", type=float, metavar="S", help="for each reference (default 10)")
+    _workers(parser, "the classical solvers and the references")
     add("--json", metavar="FILE", help="also write JSON; - is standard output")
 
 

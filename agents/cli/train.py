@@ -3,12 +3,24 @@
 import shlex
 from typing import Any
 
+from ..launch import leads, speaks
 from ..run import Run
+from ..training.ranks import SharedError
 from ..training.start import train
 
 
 def run(out: str, **flags: Any) -> None:
-    train(out=out, progress=True, **flags)
+    try:
+        train(out=out, progress=True, **flags)
+    except (SharedError, KeyboardInterrupt):
+        if speaks():
+            raise
+        return
+    if leads():
+        _advise(out)
+
+
+def _advise(out: str) -> None:
     config = Run(out).read_config()
     options = [
         f"--option {key}={value} "

@@ -15,6 +15,7 @@ from ..policies.base import Fixed, Policy
 from ..policies.critics import AttentionCritic, RecurrentCritic
 from ..policies.recurrent import RecurrentPolicy
 from ..run import Config
+from .ranks import ALONE, Ranks
 
 
 class Baseline(nn.Module):
@@ -22,8 +23,10 @@ class Baseline(nn.Module):
         """Values that broadcast against `returns` (B, K), and the baseline's own loss."""
         raise NotImplementedError
 
-    def after_step(self, policy: Policy, step: int, rng: np.random.Generator) -> None:
-        """Called once the policy has taken `step` steps."""
+    def after_step(
+        self, policy: Policy, step: int, rng: np.random.Generator, ranks: Ranks = ALONE
+    ) -> None:
+        """Called once the policy has taken `step` steps. `rng` is this rank's own."""
 
 
 class Shared(Baseline):
@@ -89,17 +92,19 @@ class GreedyRollout(Baseline):
             return self.average(batch, fixed, returns)
         return torch.from_numpy(self._greedy_returns(self.frozen, batch)).to(returns), 0
 
-    def after_step(self, policy: Policy, step: int, rng: np.random.Generator) -> None:
+    def after_step(
+        self, policy: Policy, step: int, rng: np.random.Generator, ranks: Ranks = ALONE
+    ) -> None:
         if step % self.epoch_steps:
             return
         self.warming_up.fill_(False)
-        size = self.config.sizes[1]
-        count, gains = max(1, min(self.test_count, PAIRS_AT_ONCE // size**2)), []
-        for done in range(0, self.test_count, count):
-            batch = self.config.problem.draw(rng, min(count, self.test_count - done), size)
+        size, share = self.config.sizes[1], -(-self.test_count // ranks.count)
+        count, gains = max(1, min(share, PAIRS_AT_ONCE // size**2)), []
+        for done in range(0, share, count):
+            batch = self.config.problem.draw(rng, min(count, share - done), size)
             new, old = (self._greedy_returns(one, batch) for one in (policy, self.frozen))
             gains.append((new - old).ravel())
-        if significantly_positive(np.concatenate(gains), self.SIGNIFICANCE):
+        if significantly_positive(ranks.gather(np.concatenate(gains)), self.SIGNIFICANCE):
             self.frozen.load_state_dict(policy.state_dict())
 
     @torch.no_grad()

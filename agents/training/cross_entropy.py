@@ -7,11 +7,13 @@ import torch
 from torch import Tensor
 
 from co_gym.rollouts import Rollouts
+from co_gym.workers.base import Workers
 
 from ..policies.base import Moment, Policy, log_probs_of
 from ..run import Config
 from .learner import Learner
 from .lessons import Lesson, Lessons
+from .ranks import Ranks
 
 TAUGHT_SHARE, WEANED_SHARE, STAGES = 0.35, 0.8, 6
 
@@ -32,11 +34,16 @@ class CrossEntropy(Learner):
         super().__init__(config, policy)
         self.lessons = Lessons(config)
 
+    def join(self, ranks: Ranks, workers: Workers) -> None:
+        super().join(ranks, workers)
+        self.lessons = Lessons(self.config, ranks, workers)
+
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
         policy, lesson = self.policy.train(), self.lessons.draw(rng, step)
         rollouts = Rollouts(self.config.problem, lesson.batch)
         encoding = policy.encode(policy.observe(rollouts))
-        loss = self.loss(encoding, demonstrate(lesson, rollouts, policy.device), rng, share_used)
+        shown = demonstrate(lesson, rollouts, policy.device)
+        loss = self.loss(encoding, shown, self.ranks.own_stream(rng), share_used)
         self.descend(loss, step, share_used)
         return {"train_size": lesson.batch.size[0], "loss": loss.item()}
 

@@ -4,13 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from co_gym.errors import InputError
+from co_gym.workers.base import Workers
 
 from ..agent import restore
 from ..policies.base import Policy
 from ..policies.recurrent import RecurrentPolicy
 from ..run import Config, Run
 from .muon import Muon
+from .ranks import ALONE, Ranks, SharedError
 
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.7
@@ -18,7 +19,7 @@ SMALLEST_MUON_SIDE = 32
 BELLO_DECAY, BELLO_DECAY_STEPS = 0.96, 5000
 
 
-class Diverged(InputError):
+class Diverged(SharedError):
     """The loss or its gradient stopped being finite."""
 
 
@@ -31,6 +32,11 @@ class Learner(nn.Module):
         super().__init__()
         self.config, self.policy = config, policy
         self.optimisers: list[torch.optim.Optimizer] = []
+        self.ranks = ALONE
+
+    def join(self, ranks: Ranks, workers: Workers) -> None:
+        """Learn in step with the other `ranks`, and have `workers` run any solver."""
+        self.ranks = ranks
 
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
         """Take step number `step`, drawing all that is random from `rng`. Returns its metrics."""
@@ -53,9 +59,10 @@ class Learner(nn.Module):
     def descend(self, loss: Tensor, step: int, share_used: float) -> None:
         self.zero_grad()
         loss.backward()
+        loss = self.ranks.average(self, loss.detach())
         networks = [list(network.parameters()) for network in self.children()]
         norms = [nn.utils.clip_grad_norm_(weights, 1.0) for weights in networks if weights]
-        if not torch.stack([loss.detach(), *(norm.to(loss) for norm in norms)]).isfinite().all():
+        if not torch.stack([loss, *(norm.to(loss) for norm in norms)]).isfinite().all():
             raise Diverged(
                 f"the loss stopped being finite at step {step:,}; the last good checkpoint is "
                 "kept. Start a new run with a lower learning rate"

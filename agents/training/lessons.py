@@ -1,6 +1,7 @@
 """Training instances with a solver's actions, made when first needed and cached on disk.
 
 The lessons are one endless numbered series, whatever the run's seed, so runs share their labels.
+Each rank has a series of its own.
 """
 
 import hashlib
@@ -15,8 +16,10 @@ from co_gym.evaluation import cache
 from co_gym.problem import Instance
 from co_gym.solvers.base import Request
 from co_gym.streams import stream
+from co_gym.workers.base import HERE, Job, Workers
 
 from ..run import Config
+from .ranks import ALONE, Ranks
 
 TEACHER_REQUEST = Request(seconds=2.0)
 
@@ -27,8 +30,8 @@ class Lesson(NamedTuple):
 
 
 class Lessons:
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, ranks: Ranks = ALONE, workers: Workers = HERE) -> None:
+        self.config, self.ranks, self.workers = config, ranks, workers
         self.teacher = entry_of(config.problem.name).solvers[config.settings.teacher]
         self.labels: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
@@ -42,9 +45,12 @@ class Lessons:
         number = int(rng.integers(1 + (step - 1) // settings.reuse))
         source = stream(0, "training", number)
         size = int(source.integers(low, high + 1))
+        if not self.ranks.leads:  # other instances of the same size
+            source = stream(0, "training", number, self.ranks.rank)
         batch = problem.draw(source, settings.batch, size)
         if number not in self.labels:
-            self.labels[number] = self._label(batch, size)
+            with self.ranks.together():
+                self.labels[number] = self._label(batch, size)
         rows, actions = self.labels[number]
         return Lesson(batch.take(rows), actions.astype(np.int64))
 
@@ -71,8 +77,8 @@ class Lessons:
 
     def _ask_teacher(self, instances: list[Instance]) -> list[list[int]]:
         problem, episodes = self.config.problem, []
-        answers = self.teacher.answers(instances, TEACHER_REQUEST)
-        for instance, answer in zip(instances, answers, strict=True):
+        answers = self.workers.run(Job(self.teacher, TEACHER_REQUEST), instances)
+        for instance, (answer, _) in zip(instances, answers, strict=True):
             actions = answer.actions or []
             if answer.solution is not None and not actions:
                 actions = problem.actions(instance, problem.tidied(instance, answer.solution))

@@ -27,7 +27,9 @@ class Reinforce(Learner):
 
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
         problem, settings, policy = self.config.problem, self.config.settings, self.policy.train()
-        batch = problem.draw(rng, settings.batch, self._size(rng, share_used))
+        size = self._size(rng, share_used)  # the same on all ranks, so that none waits for another
+        rng = self.ranks.own_stream(rng)
+        batch = problem.draw(rng, settings.batch, size)
         rollouts = Rollouts(problem, batch, settings.rollouts)
         fixed = policy.observe(rollouts)
         encoding = policy.encode(fixed)
@@ -50,7 +52,7 @@ class Reinforce(Learner):
         entropy_weight = ENTROPY_WEIGHT * (1 - share_used) if self.fast else 0.0
         loss = policy_loss(log_probs, advantages, entropy_weight, self.forces_starts)
         self.descend(loss + baseline_loss, step, share_used)
-        self.baseline.after_step(policy, step, rng)
+        self.baseline.after_step(policy, step, rng, self.ranks)
 
         mean_return = episodes.returns.mean()
         return {

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +15,15 @@ from co_gym.options import configure
 from co_gym.output import PathLike, check_output
 from co_gym.problem import Problem
 from co_gym.sizes import Size, check_batch_size, sample, size_range
-from co_gym.solvers.base import Request
+from co_gym.solvers.base import CORES, Request
+from co_gym.workers.base import Workers
+from co_gym.workers.choice import open_workers
+from co_gym.workers.on_demand import OnDemand
 
 from ..recipes import AGENTS, ALGORITHM_SETTINGS, check_agent_suits, resolve
 from ..run import CONFIG, Config, Run
 from ..settings import Limit
+from .ranks import Ranks, joined
 
 if TYPE_CHECKING:
     from ..agent import Agent
@@ -37,6 +43,7 @@ def train(
     steps: int | None = None,
     resume: bool = False,
     device: str = "cpu",
+    workers: int | str | None = None,
     tensorboard: bool = False,
     progress: bool = False,
     **settings: Any,
@@ -44,33 +51,85 @@ def train(
     """Train an agent into the run folder `out`, and return it.
 
     `settings` are the other flags of `co-gym train`, such as `preset`, `baseline` and `seed`.
-    With `resume`, whatever is left out is taken from the run.
+    With `resume`, whatever is left out is taken from the run. `workers`, a number of processes or
+    "ray", run the teacher and the references. Under torchrun, every rank must make this call.
     """
-    run, limit = Run(out), configure(Limit(), {"minutes": minutes, "steps": steps}, "limit")
-    if resume:
-        config = _resumed(run, problem, size, options or {}, settings)
-    else:
-        config = _new(problem, size, options or {}, settings)
-        run.check_free()
-        check_output(run.folder / CONFIG)
-    if limit != Limit():
-        config = replace(config, limit=limit)
-    if tensorboard:
-        require_extra("tensorboard")
-    if device != "cpu":
+    run = Run(out)
+    with joined() as ranks, ExitStack() as held:
+        # Only the leader looks at the folder and the settings; the other ranks follow it.
+        with ranks.together():
+            stored = ""
+            if ranks.leads:
+                resume = resume or ranks.created_before_restart(out)
+                limit = configure(Limit(), {"minutes": minutes, "steps": steps}, "limit")
+                plan = _resumed if resume else _fresh
+                config = plan(run, problem, size, options or {}, settings)
+                if limit != Limit():
+                    config = replace(config, limit=limit)
+                _check_ranks(config.settings.algorithm, ranks)
+                if tensorboard:
+                    require_extra("tensorboard")
+                stored = config.to_json()
+        received = ranks.broadcast(stored.encode())
+        with ranks.together():
+            if not ranks.leads:
+                config = Config.from_stored(json.loads(received))
+            device = _own_device(device, ranks)
+            pool = held.enter_context(_open_workers(workers, config, ranks))
+        with ranks.together():
+            if ranks.leads:
+                if not resume:
+                    run.create(config)  # before torch loads, so that an early kill can be resumed
+                    ranks.note_created(out)
+                held.enter_context(run.locked())
+
+        from ..agent import RATE_SHARE, Agent, load_run
+        from ..devices import find_device
+        from .loop import run_training
+
+        policy = run_training(run, config, find_device(device), ranks, pool, progress, tensorboard)
+    if ranks.leads:
+        return load_run(out, device=device)
+    search_rate = RATE_SHARE * config.settings.learning_rate
+    return Agent(str(out), config.problem, policy.eval(), search_rate)
+
+
+def _is_taught(algorithm: str) -> bool:
+    return "teacher" in ALGORITHM_SETTINGS[algorithm]
+
+
+def _check_ranks(algorithm: str, ranks: Ranks) -> None:
+    able = [name for name in ALGORITHM_SETTINGS if name == "reinforce" or _is_taught(name)]
+    if ranks.count > 1 and algorithm not in able:
+        raise InputError(
+            f"{algorithm} trains in one process, not on {ranks.count} ranks; run it without "
+            f"torchrun, or choose from: {', '.join(able)}"
+        )
+
+
+def _own_device(name: str, ranks: Ranks) -> str:
+    if name == "cuda" and ranks.local_count > 1:
+        name = f"cuda:{ranks.local_rank}"
+    if name != "cpu":
         from ..devices import find_device
 
-        find_device(device)
-    if not resume:
-        run.create(config)  # before torch loads, so that even an early kill can be resumed
+        find_device(name)
+    return name
 
-    from ..agent import load_run
-    from ..devices import find_device
-    from .loop import run_training
 
-    with run.locked():
-        run_training(run, config, find_device(device), progress, tensorboard)
-    return load_run(out, device=device)
+def _open_workers(workers: int | str | None, config: Config, ranks: Ranks) -> Workers:
+    if workers is None and _is_taught(config.settings.algorithm):
+        return OnDemand(CORES // ranks.local_count)
+    return open_workers(workers)
+
+
+def _fresh(
+    run: Run, name: str | None, size: Size | None, options: Mapping[str, Any], given: dict[str, Any]
+) -> Config:
+    config = _new(name, size, options, given)
+    run.check_free()
+    check_output(run.folder / CONFIG)
+    return config
 
 
 def _new(
@@ -86,7 +145,7 @@ def _new(
     check_agent_suits(settings.agent, example)
     if AGENTS[settings.agent].one_size and sizes[0] < sizes[1]:
         raise InputError(f"{settings.agent} learns one size; give one, or use the agent pointer")
-    if "teacher" in ALGORITHM_SETTINGS[settings.algorithm]:
+    if _is_taught(settings.algorithm):
         _check_teacher(settings.teacher, problem, sizes[1])
     rows = example.batch.present.shape[1]
     # Each rollout's step, and each layer's node, keeps a row over the nodes and an embedding.

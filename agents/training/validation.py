@@ -8,6 +8,7 @@ from co_gym.progress import collect
 from co_gym.solvers.base import Request
 from co_gym.solving import results
 from co_gym.streams import stream
+from co_gym.workers.base import Workers
 
 from ..agent import Agent
 from ..policies.base import Policy
@@ -18,12 +19,12 @@ REFERENCE_SECONDS = 3.0
 
 
 class Validation:
-    def __init__(self, config: Config, show: bool) -> None:
+    def __init__(self, config: Config, workers: Workers, show: bool) -> None:
         self.problem, size = config.problem, config.sizes[1]
         count = min(MOST_INSTANCES, max(LEAST_INSTANCES, NODES_IN_ALL // size))
         batch = self.problem.generate(stream(0, "validation"), count, size)
         self.instances = self.problem.unstack(batch, size)
-        found = references(self.instances, REFERENCE_SECONDS, quick=True)
+        found = references(self.instances, REFERENCE_SECONDS, quick=True, workers=workers)
         self.references = collect(found, count, "validation references", show)
 
     def measure(self, policy: Policy) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from os import PathLike as AnyPath
 from typing import Any
 
-from ..catalog import make_problem
+from ..catalog import entry_of, make_problem
 from ..errors import InputError, whole_number
 from ..output import PathLike
 from ..problem import Instance
@@ -15,6 +15,8 @@ from ..reading import read
 from ..sizes import check_batch_size, size_range
 from ..solvers.base import Classical, Request, Solver
 from ..solving import SolverLike, check_decoder_is_used, check_suitable, find_solver, results
+from ..workers.base import HERE, WARM_UP_SECONDS, Workers
+from ..workers.choice import open_workers
 from .known import KnownValues
 from .references import Reference, references
 from .report import Evaluation
@@ -42,12 +44,14 @@ def evaluate(
     polish: bool = False,
     seconds: float | None = None,
     reference_seconds: float = 10.0,
+    workers: int | str | None = None,
     progress: bool = False,
 ) -> Evaluation:
     """Run each solver on a seed's test set at each `size`, on your own `instances`, or on `files`.
 
     References come from the table `known`, or else from the exact solver, which gets
-    `reference_seconds` an instance.
+    `reference_seconds` an instance. `workers`, a number of processes or "ray", run the references
+    and the problem's own solvers.
     """
     request = Request(seconds, seed, decode, samples, polish, temperature, learning_rate)
     options = dict(options or {})
@@ -87,12 +91,14 @@ def evaluate(
         "known": None if known is None else str(known),
         **vars(request),
         "reference_seconds": reference_seconds,
+        "workers": workers,
     }
     evaluation = Evaluation([], [], settings)
-    for own_size in dict.fromkeys(instance.size for instance in chosen):
-        group = [instance for instance in chosen if instance.size == own_size]
-        given = [published[instance] for instance in group] if published else None
-        _compare(evaluation, group, named, request, given, progress)
+    with open_workers(workers) as pool:
+        for own_size in dict.fromkeys(instance.size for instance in chosen):
+            group = [instance for instance in chosen if instance.size == own_size]
+            given = [published[instance] for instance in group] if published else None
+            _compare(evaluation, group, named, request, given, pool, progress)
     return evaluation
 
 
@@ -137,15 +143,19 @@ def _compare(
     solvers: dict[str, Solver],
     request: Request,
     given: list[Reference] | None,
+    workers: Workers,
     progress: bool,
 ) -> None:
     """Add the records of one size."""
     size, count = group[0].size, len(group)
+    catalogued = list(entry_of(group[0].problem.name).solvers.values())
     outcomes = {}
     for name, solver in solvers.items():
-        if count > 1:  # load kernels and libraries off the clock
-            next(results(name, solver, group[:1], replace(request, seconds=0.05)))
-        found = results(name, solver, group, request)
+        # Any other solver may keep state, or answer according to how instances are batched.
+        place = workers if solver in catalogued else HERE
+        if count > 1 and not place.elsewhere:  # load kernels and libraries off the clock
+            next(results(name, solver, group[:1], replace(request, seconds=WARM_UP_SECONDS)))
+        found = results(name, solver, group, request, place)
         outcomes[name] = collect(found, count, f"{name}, size {size}", progress)
 
     if given is not None:
@@ -153,7 +163,8 @@ def _compare(
     elif "exact" in outcomes:
         best = [Reference.of(result) for result in outcomes["exact"]]
     else:
-        computed = references(group, evaluation.settings["reference_seconds"], quick=False)
+        seconds = evaluation.settings["reference_seconds"]
+        computed = references(group, seconds, quick=False, workers=workers)
         best = collect(computed, count, f"references, size {size}", progress)
     for own in outcomes.values():
         best = list(map(Reference.updated, best, own))

@@ -8,6 +8,7 @@ from ..catalog import entry_of
 from ..problem import Instance
 from ..solvers.base import Classical, Request
 from ..solving import Result, checked, results
+from ..workers.base import HERE, Job, Workers
 from . import cache
 
 
@@ -35,22 +36,25 @@ class Reference:
         return self
 
 
-def references(instances: Sequence[Instance], seconds: float, quick: bool) -> Iterator[Reference]:
+def references(
+    instances: Sequence[Instance], seconds: float, quick: bool, workers: Workers = HERE
+) -> Iterator[Reference]:
     """For instances of one problem and size: the exact solver within its limit, or with `quick`
     only where it is quick, and otherwise the best heuristic that there is time for."""
     entry, request = entry_of(instances[0].problem.name), Request(seconds)
     if exact := _exact_solver(instances[0], request, quick):
-        return map(Reference.of, _remembered(exact, instances, seconds))
+        return map(Reference.of, _remembered(exact, instances, seconds, workers))
     if entry.relaxation is not None:
         relaxed = list(map(entry.relaxation, instances))
         if exact := _exact_solver(relaxed[0], request, quick):
-            return (Reference(one.bound, "bound") for one in _remembered(exact, relaxed, seconds))
+            found = _remembered(exact, relaxed, seconds, workers)
+            return (Reference(one.bound, "bound") for one in found)
     if entry.reference is not None and not quick:
         thorough = entry.heuristics[entry.reference]
         if not thorough.refuse(instances[0], request):
-            return map(Reference.of, _remembered(thorough, instances, seconds))
+            return map(Reference.of, _remembered(thorough, instances, seconds, workers))
     name = "heuristic" if entry.heuristics else "random"
-    return map(Reference.of, results(name, entry.solvers[name], instances, request))
+    return map(Reference.of, results(name, entry.solvers[name], instances, request, workers))
 
 
 def _exact_solver(instance: Instance, request: Request, quick: bool) -> Classical | None:
@@ -61,13 +65,13 @@ def _exact_solver(instance: Instance, request: Request, quick: bool) -> Classica
 
 
 def _remembered(
-    solver: Classical, instances: Sequence[Instance], seconds: float
+    solver: Classical, instances: Sequence[Instance], seconds: float, workers: Workers
 ) -> Iterator[Result]:
     known = [cache.recall(instance, seconds) for instance in instances]
     missing = [one for one, answer in zip(instances, known, strict=True) if answer is None]
-    fresh = solver.answers(missing, Request(seconds))
+    fresh = workers.run(Job(solver, Request(seconds)), missing)
     for instance, answer in zip(instances, known, strict=True):
         if answer is None:
-            answer = next(fresh)
+            answer, _ = next(fresh)
             cache.remember(instance, answer, seconds)
         yield checked(instance, "reference", answer, 0.0)

@@ -100,11 +100,14 @@ class Classical:
             return f"its size is {instance.size:,}, and the limit is {self.max_size:,}"
         return None
 
+    def uses_threads(self, instances: Sequence[Instance]) -> bool:
+        return len(instances) > 1 and all(one.size <= self.threaded_size for one in instances)
+
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         def answer(instance: Instance) -> Answer:
             return self.run(instance, Budget(request.seconds, request.seed))
 
-        if len(instances) < 2 or any(one.size > self.threaded_size for one in instances):
+        if not self.uses_threads(instances):
             yield from map(answer, instances)
             return
         pool = ThreadPoolExecutor(CORES)
