@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo
 
-.PHONY: install test lint demo peers
+.PHONY: install test test-libraries lint demo peers
 
 install: .venv/installed
 
@@ -13,6 +13,18 @@ install: .venv/installed
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
+
+# RLlib and Tianshou need older releases of two packages than the constraints name.
+.venv-libraries/installed: setup.cfg constraints.txt examples/requirements.txt
+	$(PYTHON) -m venv .venv-libraries
+	grep -v -e ^gymnasium -e ^filelock constraints.txt > .venv-libraries/constraints.txt
+	.venv-libraries/bin/pip install --constraint .venv-libraries/constraints.txt \
+		--requirement examples/requirements.txt --editable . pytest
+	touch $@
+
+# The tests that need other libraries, and the envs on the oldest Gymnasium that we support.
+test-libraries: .venv-libraries/installed
+	OMP_NUM_THREADS=1 .venv-libraries/bin/pytest tests/envs tests/libraries
 
 lint: install
 	$(BIN)/ruff check .
