@@ -27,6 +27,7 @@ class VectorProblemEnv(gym.vector.VectorEnv):
     """Make it with `gym.make_vec`. It takes the single env's keywords and `autoreset_mode`."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    _display: Display | None = None  # Gymnasium 1.2 closes even an env whose keywords were refused
 
     def __init__(
         self,
@@ -63,7 +64,6 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         self._spare_instances: list[Instance] = []
         self._instances: list[Instance] = []
         self._played: list[list[int]] = []
-        self._display: Display | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -117,6 +117,7 @@ def test_no_two_returned_arrays_share_memory(entry, mode):
 
 
 @every_problem
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_too_many_envs_are_refused_before_any_is_made(entry):
     with pytest.raises(co_gym.InputError, match="limit"):
         gym.make_vec(entry.env_id, 1_000_000, size=100)
