@@ -22,20 +22,18 @@ INSTANCES = TSP().test_instances(0, 6, 5)
 UNGUARDED = """
 import time
 import co_gym
-from co_gym.catalog import Entry, add
 from co_gym.problems.routing.tsp import TSP
-from co_gym.solvers.base import Classical
 
 print("the script began", flush=True)
 
 class Round(TSP):
     name = "round"
 
-def waiting(instance, budget):
+def waiting(instance):
     print("solving", flush=True)
     time.sleep(600)
 
-add(Entry(Round, heuristics={"waiting": Classical(waiting)}))
+co_gym.register(Round, heuristics={"waiting": waiting})
 co_gym.evaluate("waiting", problem="round", size=5, instances=4, workers=2)
 """
 
@@ -90,15 +88,18 @@ def test_a_worker_passes_on_seconds_errors_and_its_own_death():
             list(workers.run(Job(Classical(lambda *_: os._exit(9)), Request()), INSTANCES))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_an_unguarded_script_runs_once_and_leaves_no_worker(write, stop):
-    command = [sys.executable, write("script.py", UNGUARDED)]
+@pytest.mark.parametrize(
+    ("start", "stop"), [(["script.py"], signal.SIGINT), (["-c", "import script"], signal.SIGKILL)]
+)
+def test_an_unguarded_script_runs_once_and_leaves_no_worker(write, start, stop):
+    folder = write("script.py", UNGUARDED).parent
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as script:
+    with subprocess.Popen([sys.executable, *start], cwd=folder, text=True, **pipes) as script:
         words = ""
         while words.count("solving") < 2:
             words += (line := script.stderr.readline())
             assert line, words
+            assert "began" not in line
         script.send_signal(stop)
         # The workers hold the pipe too, so it closes only when they have ended.
         output, error = script.communicate(timeout=300)

@@ -1,9 +1,11 @@
 """Workers on a Ray cluster that the user has started."""
 
 import os
+import socket
 from collections import deque
 from collections.abc import Generator, Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 import ray
 
@@ -11,6 +13,8 @@ from ..errors import InputError
 from ..problem import Instance
 from .base import Job, Timed, Workers
 from .tasks import perform, split, unpack
+
+CONNECT_SECONDS = 10
 
 
 class RayCluster(Workers):
@@ -50,6 +54,9 @@ def _connect() -> None:
     if not address:
         raise InputError("name the Ray cluster in RAY_ADDRESS, or call ray.init() first")
     try:
+        place = urlsplit(address if "://" in address else f"//{address}")
+        if place.port is not None:  # Ray itself would go on trying for minutes
+            socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
         ray.init(address, logging_level="error")
-    except (ConnectionError, ValueError) as error:
-        raise InputError(f"no Ray cluster answers at {address}: {error}") from None
+    except (OSError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(f"cannot join a Ray cluster at {address}: {error}") from None

@@ -3,8 +3,11 @@
 cloudpickle sends what a script defines by value, so a worker never runs the user's script.
 """
 
+import inspect
+import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -34,9 +37,9 @@ def split(job: Job, instances: Sequence[Instance], workers: int) -> list[Task]:
     count = max(1, min(MOST_INSTANCES, len(instances) // (TASKS_A_WORKER * workers)))
     bare = [replace(instance, labels=None) for instance in instances]  # answers are in indices
     try:
-        packed = cloudpickle.dumps(job)
-        starts = range(0, len(bare), count)
-        return [Task(packed, cloudpickle.dumps(bare[start : start + count])) for start in starts]
+        with _scripts_by_value():
+            packed, starts = cloudpickle.dumps(job), range(0, len(bare), count)
+            return [Task(packed, cloudpickle.dumps(bare[at : at + count])) for at in starts]
     except Exception as error:  # an object's own __reduce__ may raise anything
         raise Unsendable(str(error)) from error
 
@@ -57,10 +60,23 @@ def unpack(reply: bytes) -> list[Timed]:
     return outcome
 
 
+@contextmanager
+def _scripts_by_value() -> Iterator[None]:
+    """A module whose top level is still running is a script too: to import it would run it."""
+    frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())]
+    running = {one.f_globals.get("__name__") for one in frames if one.f_code.co_name == "<module>"}
+    names = (sys.modules.keys() & running) - cloudpickle.cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as undo:
+        for name in names:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        yield
+
+
 def _answers(task: Task) -> list[Timed]:
     try:
         job, instances = cloudpickle.loads(task.job), cloudpickle.loads(task.instances)
-    except (ImportError, AttributeError) as error:
+    except Exception as error:  # such as a module that is missing here
         raise Unsendable(str(error)) from error
     kind = hash(task.job), instances[0].size
     if kind not in _warmed_up:  # load kernels and libraries off the clock
