@@ -23,7 +23,7 @@ class Recipe:
     settings: tuple[str, ...]
     """Those that shape its network, beside `width`."""
     fast: Values = field(default_factory=dict)
-    paper: Values = field(default_factory=dict)
+    paper: Values | None = None
     refuse: Callable[[Rollouts], str | None] = lambda example: None
     """Why it cannot learn on instances like this one."""
     one_size: bool = False
@@ -65,6 +65,7 @@ ALGORITHM_SETTINGS: dict[str, tuple[str, ...]] = {
     "e2e": ("teacher", "reuse", "top_k"),
     "mixer": ("teacher", "reuse"),
     "dqn": ("return_steps", "discount", "double", "flip_rewards"),
+    "ppo": (),
 }
 _TAUGHT = ("cross-entropy", "scheduled-sampling", "e2e", "mixer")
 _FAST_LSTM = {"baseline": "critic", "batch": 128}
@@ -92,6 +93,7 @@ AGENTS = {
         _needs_a_graph,
         sparse=True,
     ),
+    "ppo": Recipe(("ppo",), ("layers",), {"width": 32, "layers": 2}),
 }
 
 
@@ -136,4 +138,4 @@ def check_agent_suits(agent: str, example: Rollouts) -> None:
 
 
 def _presets(recipe: Recipe) -> dict[str, Values]:
-    return {"fast": recipe.fast, "paper": recipe.paper}
+    return {"fast": recipe.fast} | ({} if recipe.paper is None else {"paper": recipe.paper})

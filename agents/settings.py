@@ -10,10 +10,16 @@ from co_gym.streams import checked_seed
 @dataclass(frozen=True)
 class Settings:
     agent: Literal[
-        "attention", "pointer", "pointer-generator", "seq2seq", "seq2seq-attention", "s2v-dqn"
+        "attention",
+        "pointer",
+        "pointer-generator",
+        "seq2seq",
+        "seq2seq-attention",
+        "s2v-dqn",
+        "ppo",
     ] = "attention"
     algorithm: Literal[
-        "reinforce", "cross-entropy", "scheduled-sampling", "e2e", "mixer", "dqn"
+        "reinforce", "cross-entropy", "scheduled-sampling", "e2e", "mixer", "dqn", "ppo"
     ] = "reinforce"
     preset: Literal["fast", "paper"] = "fast"
     baseline: Literal["shared", "rollout", "critic", "exponential"] = "shared"

@@ -2,10 +2,10 @@
 
 import importlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from .catalog import entry_of
 from .errors import InputError, InvalidSolution, unknown
@@ -16,9 +16,10 @@ from .output import PathLike, write_whole
 from .problem import Instance, Solution
 from .run_names import UNTRAINED, names_networks
 from .solvers.base import Answer, Classical, Request, Solver
+from .solvers.players import FunctionPlayer, Model, ModelPlayer
 from .workers.base import HERE, Job, Workers
 
-SolverLike = str | PathLike | Solver
+SolverLike = str | PathLike | Solver | Model | Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def solve(
     seconds: float | None = None,
     seed: int = 0,
 ) -> Result:
-    """Solve with a solver's name, an agent, a run folder or a solution file.
+    """Solve with a solver's name, an agent, a run folder, a solution file, a Stable-Baselines3
+    model, or a function from observation to action.
 
     The default is `exact` where that is quick, and otherwise `heuristic`.
     """
@@ -85,6 +87,10 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
     if solver is None:
         quick = entry.exact is not None and instance.size <= entry.exact.quick_size
         solver = "exact" if quick else "heuristic"
+    if isinstance(solver, Model):
+        solver = ModelPlayer(solver)
+    elif callable(solver):
+        solver = FunctionPlayer(solver)
     if isinstance(solver, Solver):
         return str(solver), solver
     name = str(solver)

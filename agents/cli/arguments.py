@@ -84,12 +84,12 @@ def _train(parser: Parser) -> None:
     add(
         "--agent",
         metavar="NAME",
-        help="attention (default), pointer, pointer-generator, seq2seq[-attention] or s2v-dqn",
+        help="attention (default), pointer, pointer-generator, seq2seq[-attention], s2v-dqn or ppo",
     )
     add(
         "--algorithm",
         metavar="NAME",
-        help="reinforce, cross-entropy, scheduled-sampling, e2e, mixer or dqn",
+        help="reinforce, cross-entropy, scheduled-sampling, e2e, mixer, dqn or ppo",
     )
     add("--preset", metavar="NAME", help="fast (default), or paper for the published settings")
     add("--baseline", metavar="NAME", help="of reinforce: shared, rollout, critic or exponential")

@@ -12,6 +12,7 @@ from .pointer_generator import PointerGeneratorPolicy
 from .recurrent import RecurrentPolicy, initialise_as_published
 from .s2v import PaperS2V
 from .seq2seq import Seq2SeqPolicy
+from .stateless import StatelessPolicy
 
 
 def build_policy(settings: Settings, example: Rollouts) -> Policy:
@@ -28,6 +29,8 @@ def build_policy(settings: Settings, example: Rollouts) -> Policy:
             policy = PointerGeneratorPolicy(layout, settings)
         case "seq2seq" | "seq2seq-attention":
             policy = Seq2SeqPolicy(example, settings)
+        case "ppo":
+            policy = StatelessPolicy(layout, settings.width, settings.layers)
         case "s2v-dqn" if paper:
             policy = PaperS2V(layout, settings.width, settings.layers)
         case "s2v-dqn":

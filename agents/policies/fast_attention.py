@@ -60,6 +60,13 @@ class Relations(NamedTuple):
         return (gains @ self.pairs.flatten(2)).unflatten(2, self.pairs.shape[2:])
 
 
+def first_head_gains(layout: Layout) -> nn.Parameter:
+    """In a plane nearer is better. Edges may be costs or links, so heads try both signs."""
+    planar, near = layout.structure == "plane", [[0, 0], [-0.5, 0], [-1.5, 0], [-3, 0]]
+    heads = near if planar else [[1.5, 0], [0, 1], [-2, 0], [0, -2]]
+    return nn.Parameter(torch.tensor(heads), requires_grad=not planar)
+
+
 class EncoderLayer(nn.Module):
     def __init__(self, width: int, related: bool) -> None:
         super().__init__()
@@ -119,10 +126,7 @@ class FastAttentionPolicy(Policy):
             self.mark_gains = nn.Linear(width, layout.moves * layout.marks)
         if related:
             self.to_successors = nn.Linear(width, 2 * SUCCESSOR_WIDTH, bias=False)
-            # In a plane nearer is better. Edges may be costs or links, so heads try both signs.
-            near = [[0, 0], [-0.5, 0], [-1.5, 0], [-3, 0]]
-            heads = near if planar else [[1.5, 0], [0, 1], [-2, 0], [0, -2]]
-            self.head_gains = nn.Parameter(torch.tensor(heads), requires_grad=not planar)
+            self.head_gains = first_head_gains(layout)
             self.pair_gains = nn.Parameter(torch.tensor([[-1.0, -1], [-1.5, 0]]) * planar)
 
     def encode(self, fixed: Fixed) -> Encoding:

@@ -26,6 +26,7 @@ from .e2e import EndToEnd
 from .learner import Learner
 from .mixer import Mixer
 from .monitor import Monitor
+from .ppo import PPO
 from .ranks import Ranks
 from .reinforce import Reinforce
 from .scheduled_sampling import ScheduledSampling
@@ -38,6 +39,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "e2e": EndToEnd,
     "mixer": Mixer,
     "dqn": DQN,
+    "ppo": PPO,
 }
 REPORTS = 20
 """Validations and checkpoints in a run, unless that would leave them too far apart."""

@@ -1,7 +1,7 @@
 """What the single and the vector env share: their keywords, their spaces and their instances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -64,6 +64,7 @@ class Setup:
             if widest.structure == "edges":
                 check_dense_size(count, rows)
         self.structure = widest.structure
+        self.layout, self.size = widest.layout, int(widest.batch.size[0])
         self.action_count = widest.state.mask.shape[1]
         self.shapes = {key: array.shape for key, array in widest.observe_only().items()}
 
@@ -83,7 +84,10 @@ class Setup:
                 boxes[key] = spaces.Box(-1, self.shapes["present"][0] - 1, shape, np.int64)
             else:
                 boxes[key] = spaces.Box(-1, 1, shape, np.float32)
-        return spaces.Dict(boxes)
+        space = spaces.Dict(boxes)
+        # Libraries hand a policy its spaces and nothing else, and save them with a model.
+        vars(space).update(layout=asdict(self.layout), size=self.size)
+        return space
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Rollouts, list[Instance]]:
         """New episodes and, if they may be rendered, their instances."""

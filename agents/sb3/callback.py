@@ -1,0 +1,50 @@
+"""Log a model's optimality gap while it learns."""
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from co_gym.errors import InputError, whole_number
+from co_gym.solvers.players import ModelPlayer
+
+from ..training.validation import Validation
+
+
+class GapCallback(BaseCallback):
+    """Every `every` steps, and at both ends of training, it plays the validation instances
+    greedily. The figures go to SB3's logger under `validation/`, and to the list `history`."""
+
+    def __init__(self, every: int = 50_000) -> None:
+        super().__init__()
+        self.every = whole_number("every", every, 1, 10**18)
+        self.history: list[dict] = []
+
+    def _on_training_start(self) -> None:
+        if not self.training_env.has_attr("_setup"):
+            raise InputError("GapCallback needs a model that learns on a co-gym env")
+        (setup,) = self.training_env.get_attr("_setup", 0)
+        self._validation = (
+            Validation([setup.fixed])
+            if setup.fixed
+            else Validation.drawn(setup.problem, setup.high)
+        )
+        self._player = ModelPlayer(self.model)
+        if reason := self._player.refuse(self._validation.instances[0], self._validation.request):
+            raise InputError(f"GapCallback cannot play the model: {reason}")
+        self._measure()
+
+    def _on_rollout_start(self) -> None:
+        if self.model.num_timesteps >= self.history[-1]["timesteps"] + self.every:
+            self._measure()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_training_end(self) -> None:
+        self._measure()
+
+    def _measure(self) -> None:
+        figures = self._validation.measure(self._player)
+        self.history.append({"timesteps": self.model.num_timesteps, **figures})
+        for name, value in figures.items():
+            if value is not None:
+                self.logger.record(f"validation/{name}", value)
+        self.logger.dump(self.model.num_timesteps)
