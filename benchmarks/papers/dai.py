@@ -12,7 +12,8 @@ from co_gym.evaluation.statistics import half_width
 
 
 def vertex_cover() -> Figures:
-    agent = trained("s2v-vertex-cover", "vertex-cover", 10_000, size=(50, 100), agent="s2v-dqn")
+    settings = {"size": (50, 100), "agent": "s2v-dqn", "layers": 5, "return_steps": 5}
+    agent = trained("s2v-vertex-cover", "vertex-cover", 8000, **settings)
     return {
         "50-100": ratios(agent, "vertex-cover", range(50, 101), 10, reference_seconds=10),
         "1000": ratios(agent, "vertex-cover", range(1000, 1001), 20, reference_seconds=2),
