@@ -12,6 +12,7 @@ from co_gym.sizes import sample
 from .settings import Settings
 
 Values = dict[str, Any]
+PPO_MINIBATCH = 256
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ CLOSED_BIAS = [0.0, -6.0, -6.0, -6.0]
 SHORTCUT_GAIN = 10.0
 """Rules such as "the nearest" or "the highest degree" are linear in the inputs, but steep."""
 NODE_VALUE = 0.5
+TALLIES = 2
 
 
 class StatelessPolicy(Policy):
@@ -29,6 +30,7 @@ class StatelessPolicy(Policy):
         super().__init__(layout)
         related = layout.structure != "set"
         inputs = layout.features + layout.marks + 1 + layout.focus * (1 + 2 * related)
+        inputs += TALLIES * (layout.structure == "edges")
         self.embed = nn.Linear(inputs, width)
         self.from_context = nn.Linear(layout.context, width, bias=False)
         self.layers = nn.ModuleList(EncoderLayer(width, related) for _ in range(layers))
@@ -57,6 +59,8 @@ class StatelessPolicy(Policy):
             for table in relations.pairs.unbind(dim=1):
                 to_foci = rows_at(table, focus) * (focus >= 0)[..., None]
                 columns.append(0.5 * to_foci.transpose(1, 2))
+        if fixed.edges is not None:
+            columns.append(_tallies(fixed.edges, is_open))
         inputs = torch.cat(columns, dim=2)
 
         nodes = self.embed(inputs) + self.from_context(context)[:, None]
@@ -97,3 +101,12 @@ class StatelessPolicy(Policy):
             nodes = torch.cat([nodes, moment.marks[rows, queries]], dim=2)
         own = Fixed(nodes, fixed.present[rows], None if fixed.edges is None else fixed.edges[rows])
         return self(own, *(field[rows, queries] for field in moment[:3]))[0]
+
+
+def _tallies(edges: Tensor, is_open: Tensor) -> Tensor:
+    """(S, N, 2): the weight of a node's edges to open nodes, and its shares of theirs. Attention
+    takes means, and so cannot count."""
+    weights, counted = edges.abs(), is_open[..., None].float()
+    degrees = weights @ counted
+    shares = weights @ (counted / (degrees + 1e-6))
+    return torch.log1p(torch.cat([degrees, shares], dim=2))

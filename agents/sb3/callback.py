@@ -3,9 +3,10 @@
 from stable_baselines3.common.callbacks import BaseCallback
 
 from co_gym.errors import InputError, whole_number
+from co_gym.solvers.base import Request
 from co_gym.solvers.players import ModelPlayer
 
-from ..training.validation import Validation
+from ..training.validation import Validation, validation_instances
 
 
 class GapCallback(BaseCallback):
@@ -21,14 +22,13 @@ class GapCallback(BaseCallback):
         if not self.training_env.has_attr("_setup"):
             raise InputError("GapCallback needs a model that learns on a co-gym env")
         (setup,) = self.training_env.get_attr("_setup", 0)
-        self._validation = (
-            Validation([setup.fixed])
-            if setup.fixed
-            else Validation.drawn(setup.problem, setup.high)
+        instances = (
+            [setup.fixed] if setup.fixed else validation_instances(setup.problem, setup.size)
         )
         self._player = ModelPlayer(self.model)
-        if reason := self._player.refuse(self._validation.instances[0], self._validation.request):
+        if reason := self._player.refuse(instances[0], Request()):
             raise InputError(f"GapCallback cannot play the model: {reason}")
+        self._validation = Validation(instances)
         self._measure()
 
     def _on_rollout_start(self) -> None:

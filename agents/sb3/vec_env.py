@@ -8,7 +8,6 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from co_gym.envs.vector import VectorProblemEnv
 from co_gym.errors import InputError
 
 
@@ -19,12 +18,12 @@ class ProblemVecEnv(VecEnv):
     """
 
     def __init__(self, env_id: str, num_envs: int, **keywords: Any) -> None:
-        envs = gym.make_vec(
+        if not env_id.removeprefix("co_gym:").startswith("co_gym/"):
+            raise InputError(f"{env_id} is not a co-gym env, such as co_gym/TSP-v0")
+        envs: Any = gym.make_vec(
             env_id, num_envs, "vector_entry_point", autoreset_mode=AutoresetMode.SAME_STEP,
             **keywords,
         )  # fmt: skip
-        if not isinstance(envs, VectorProblemEnv):
-            raise InputError(f"{env_id} is not a co-gym env")
         self._envs = envs
         super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]

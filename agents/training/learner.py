@@ -22,13 +22,6 @@ BELLO_DECAY, BELLO_DECAY_STEPS = 0.96, 5000
 class Diverged(SharedError):
     """The loss or its gradient stopped being finite."""
 
-    @classmethod
-    def at(cls, step: int) -> "Diverged":
-        return cls(
-            f"the loss stopped being finite at step {step:,}; the last good checkpoint is kept. "
-            "Start a new run with a lower learning rate"
-        )
-
 
 class Learner(nn.Module):
     """A policy, whatever else learns beside it, and their optimisers."""
@@ -74,7 +67,10 @@ class Learner(nn.Module):
         networks = [list(network.parameters()) for network in self.children()]
         norms = [nn.utils.clip_grad_norm_(weights, 1.0) for weights in networks if weights]
         if not torch.stack([loss, *(norm.to(loss) for norm in norms)]).isfinite().all():
-            raise Diverged.at(step)
+            raise Diverged(
+                f"the loss stopped being finite at step {step:,}; the last good checkpoint is "
+                "kept. Start a new run with a lower learning rate"
+            )
         rate = self.config.settings.learning_rate
         if self.config.settings.preset != "paper":
             rate *= min(1, step / WARM_UP_STEPS) * min(1, (1 - share_used) / DECAY_SHARE + 0.02)

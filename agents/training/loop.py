@@ -17,6 +17,7 @@ from co_gym.sizes import sample
 from co_gym.streams import stream
 from co_gym.workers.base import Workers
 
+from ..agent import Agent
 from ..policies import build_policy
 from ..policies.base import Policy
 from ..run import Config, Progress, Run
@@ -30,7 +31,7 @@ from .ppo import PPO
 from .ranks import Ranks
 from .reinforce import Reinforce
 from .scheduled_sampling import ScheduledSampling
-from .validation import Validation
+from .validation import Validation, validation_instances
 
 LEARNERS: dict[str, type[Learner]] = {
     "reinforce": Reinforce,
@@ -69,7 +70,8 @@ def run_training(
         )
         return learner.policy
     with ranks.together():
-        validation = Validation(config, workers, show) if ranks.leads else None
+        instances = validation_instances(config.problem, config.sizes[1])
+        validation = Validation(instances, workers, show) if ranks.leads else None
     recent: list[dict[str, float]] = []
 
     def mean(name: str) -> float:
@@ -81,7 +83,10 @@ def run_training(
         recent.clear()
         with ranks.together():
             if validation is not None:
-                progress.metrics.append(row | validation.measure(learner.policy))
+                figures = validation.measure(Agent("", config.problem, learner.policy.eval()))
+                progress.metrics.append(
+                    row | {f"validation_{key}": figures[key] for key in figures}
+                )
                 progress.rng_state = rng.bit_generator.state
                 run.write_checkpoint(learner.to_arrays(), progress)
                 monitor.report(progress.metrics[-1])

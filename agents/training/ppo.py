@@ -11,17 +11,18 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from co_gym.catalog import entry_of
 from co_gym.rollouts import Rollouts
 from co_gym.streams import stream
 
 from ..policies.stateless import StatelessPolicy
+from ..recipes import PPO_MINIBATCH
 from ..run import Config
-from .learner import Diverged, Learner
+from .learner import Learner
 
-EPOCHS, MINIBATCH = 1, 256
-GAE_LAMBDA, ENTROPY_WEIGHT = 0.8, 0.01
+EPOCHS, GAE_LAMBDA, ENTROPY_WEIGHT = 1, 0.8, 0.01
 
 
 class PPO(Learner):
@@ -47,32 +48,32 @@ class PPO(Learner):
         with _seeded(0):
             self.model = MaskablePPO(
                 NodePolicy, ScaledRewards(envs, reward_unit), n_steps=length, n_epochs=EPOCHS,
-                batch_size=math.ceil(states / math.ceil(states / MINIBATCH)),  # of even sizes
+                batch_size=math.ceil(states / math.ceil(states / PPO_MINIBATCH)),  # of even sizes
                 gamma=1, gae_lambda=GAE_LAMBDA, device=self.policy.device,
             )  # fmt: skip
         self.model.set_logger(Logger(None, []))
         self.model.policy.mlp_extractor.network = self.policy
 
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
-        model = self.model
+        model, rng = self.model, self.ranks.own_stream(rng)
+        total = torch.zeros((), device=self.policy.device)
+
+        def keep_finite(network: Any, inputs: Any, outputs: Any) -> tuple[Tensor, Tensor]:
+            """Torch would refuse NaN logits in its own words, so they are left for `update`."""
+            total.add_(outputs[0].detach().sum())
+            return outputs[0].nan_to_num(), outputs[1]
+
         # The optimisers and the schedule are those of our other agents, and are saved as theirs.
         model.policy.optimizer = SimpleNamespace(
-            param_groups=[], zero_grad=self.zero_grad, step=lambda: self.update(step, share_used)
+            param_groups=[],
+            zero_grad=self.zero_grad,
+            step=lambda: self.update(total, step, share_used),
         )
         model.ent_coef = ENTROPY_WEIGHT * (1 - share_used)
         model.env.seed(int(rng.integers(2**63)))
-        with _seeded(int(rng.integers(2**32))), self._finite_logits(step):
+        with _seeded(int(rng.integers(2**32))), self.policy.register_forward_hook(keep_finite):
             model.learn(model.n_steps * model.n_envs, log_interval=None)
         return {"loss": model.logger.name_to_value["train/loss"]}
-
-    def _finite_logits(self, step: int) -> Any:
-        """Torch would refuse a NaN in its own words, before there is a loss to check."""
-
-        def check(network: Any, inputs: Any, outputs: tuple[torch.Tensor, torch.Tensor]) -> None:
-            if not outputs[0].isfinite().all():
-                raise Diverged.at(step)
-
-        return self.policy.register_forward_hook(check)
 
 
 def _random_play(config: Config) -> tuple[int, float]:

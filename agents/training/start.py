@@ -14,15 +14,16 @@ from co_gym.extras import require_extra
 from co_gym.options import configure
 from co_gym.output import PathLike, check_output
 from co_gym.problem import Problem
+from co_gym.rollouts import Rollouts
 from co_gym.sizes import Size, check_batch_size, sample, size_range
 from co_gym.solvers.base import CORES, Request
 from co_gym.workers.base import Workers
 from co_gym.workers.choice import open_workers
 from co_gym.workers.on_demand import OnDemand
 
-from ..recipes import AGENTS, ALGORITHM_SETTINGS, check_agent_suits, resolve
+from ..recipes import AGENTS, ALGORITHM_SETTINGS, PPO_MINIBATCH, check_agent_suits, resolve
 from ..run import CONFIG, Config, Run
-from ..settings import Limit
+from ..settings import Limit, Settings
 from .ranks import Ranks, joined
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def _is_taught(algorithm: str) -> bool:
 
 
 def _check_ranks(algorithm: str, ranks: Ranks) -> None:
-    able = [name for name in ALGORITHM_SETTINGS if name == "reinforce" or _is_taught(name)]
+    able = [name for name in ALGORITHM_SETTINGS if name != "dqn"]
     if ranks.count > 1 and algorithm not in able:
         raise InputError(
             f"{algorithm} trains in one process, not on {ranks.count} ranks; run it without "
@@ -147,10 +148,7 @@ def _new(
         raise InputError(f"{settings.agent} learns one size; give one, or use the agent pointer")
     if _is_taught(settings.algorithm):
         _check_teacher(settings.teacher, problem, sizes[1])
-    rows = example.batch.present.shape[1]
-    # Each rollout's step, and each layer's node, keeps a row over the nodes and an embedding.
-    kept = settings.batch * (settings.rollouts + 2 * settings.layers) * rows
-    if kept * ((0 if sparse else rows) + settings.width) * BYTES_AN_ENTRY > MAX_BYTES:
+    if _step_bytes(settings, example, sparse) > MAX_BYTES:
         raise InputError(
             f"a step of {settings.batch:,} instances of size {sizes[1]:,} would need over "
             f"{MAX_BYTES / 1e9:.0f} GB; lower the size, batch, rollouts or width"
@@ -158,6 +156,17 @@ def _new(
     if settings.batch * sizes[0] < 2:
         raise InputError("a batch needs at least two nodes in all")
     return Config(problem, sizes, settings, Limit(DEFAULT_MINUTES))
+
+
+def _step_bytes(settings: Settings, example: Rollouts, sparse: bool) -> float:
+    """Roughly. Each rollout's step, and each layer's node, keeps a row over the nodes and an
+    embedding."""
+    rows = example.batch.present.shape[1]
+    passes, stored = settings.batch * (settings.rollouts + 2 * settings.layers), 0
+    if settings.algorithm == "ppo":  # it learns in minibatches, from a copy of every observation
+        passes = PPO_MINIBATCH * (1 + settings.layers)
+        stored = 2 * settings.batch * rows * sum(one.nbytes for one in example.observe().values())
+    return stored + passes * rows * ((0 if sparse else rows) + settings.width) * BYTES_AN_ENTRY
 
 
 def _check_teacher(name: str, problem: Problem, size: int) -> None:

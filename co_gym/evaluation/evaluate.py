@@ -1,6 +1,6 @@
 """Compare solvers on the same instances, against labelled references."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from os import PathLike as AnyPath
@@ -67,12 +67,12 @@ def evaluate(
         chosen = list(instances)
     else:
         chosen = _first_of_each_size(problem, options, size, instances, seed)
-    if isinstance(solvers, str | AnyPath | Solver):
+    if isinstance(solvers, str) or not isinstance(solvers, Iterable):
         solvers = [solvers]
     if not chosen or not solvers:
         raise InputError("an evaluation needs at least one instance and one solver")
 
-    named = dict(find_solver(chosen[0], solver) for solver in solvers)
+    named = _named(chosen[0], solvers)
     problems = sorted({instance.problem.name for instance in chosen})
     if len(problems) > 1:
         raise InputError(f"evaluate one problem at a time, not {' and '.join(problems)}")
@@ -100,6 +100,19 @@ def evaluate(
             given = [published[instance] for instance in group] if published else None
             _compare(evaluation, group, named, request, given, pool, progress)
     return evaluation
+
+
+def _named(instance: Instance, solvers: Iterable[SolverLike]) -> dict[str, Solver]:
+    """Two models or functions may share a name; the later ones get a number."""
+    named: dict[str, Solver] = {}
+    for given in solvers:
+        name, solver = find_solver(instance, given)
+        stem, number = name, 1
+        while name in named and not isinstance(given, str | AnyPath):
+            number += 1
+            name = f"{stem}-{number}"
+        named[name] = solver
+    return named
 
 
 def _first_of_each_size(

@@ -64,7 +64,7 @@ class FunctionPlayer:
         while not state.done.all():
             rows, actions = np.flatnonzero(~state.done), np.zeros(len(state), np.int64)
             actions[rows] = choose(rollouts)
-            for row in rows:
+            for row in rows.tolist():
                 played[row].append(int(actions[row]))
             rollouts.step(actions)
         if state.masked.any():

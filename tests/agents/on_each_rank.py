@@ -21,6 +21,7 @@ RUNS = {
     "rollout": {"preset": "paper", "layers": 1},
     "critic": {"agent": "pointer"},
     "exponential": {"baseline": "exponential", "layers": 1},
+    "ppo": {"agent": "ppo", "layers": 1},
 } | {
     name: {"agent": "pointer", "algorithm": name, "teacher": "nearest-neighbour", "reuse": 2}
     for name in ("cross-entropy", "scheduled-sampling", "e2e", "mixer")
@@ -57,7 +58,7 @@ def every_algorithm():
     after(Rollouts, "__init__", note_batch)
     after(baselines.GreedyRollout, "__init__", lambda self, *_: vars(self).update(epoch_steps=2))
     after(baselines.GreedyRollout, "__init__", lambda self, *_: vars(self).update(test_count=20))
-    after(learner.Learner, "descend", record)
+    after(learner.Learner, "update", record)
     instance = co_gym.make_instance("tsp", coordinates=[(k, k * k % 7) for k in range(7)])
     for name, settings in RUNS.items():
         agent = agents.train("tsp", out=name, steps=5, **SMALL, **settings)

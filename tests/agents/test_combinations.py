@@ -50,7 +50,7 @@ def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, monkeypatch, agen
         assert loaded.actions == whole.solve(instance, decode=decode).actions
 
 
-@pytest.mark.parametrize("algorithm", AGENTS["pointer"].algorithms)
+@pytest.mark.parametrize("algorithm", [*AGENTS["pointer"].algorithms, "ppo"])
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, monkeypatch, algorithm):
     learner = loop.LEARNERS[algorithm]
     learn = learner.learn
@@ -61,8 +61,9 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, monkey
         return learn(self, rng, step, share_used)
 
     monkeypatch.setattr(learner, "learn", spoil)
+    agent = "ppo" if algorithm == "ppo" else "pointer"
     with pytest.raises(co_gym.InputError, match="stopped being finite at step 7"):
-        agents.train("tsp", size=5, steps=8, agent="pointer", algorithm=algorithm, out=tmp_path)
+        agents.train("tsp", size=5, steps=8, agent=agent, algorithm=algorithm, out=tmp_path)
     arrays, progress = Run(tmp_path).read_checkpoint()
     assert progress.step == 4
     assert all(np.isfinite(array).all() for name, array in arrays.items() if "policy." in name)
@@ -73,6 +74,8 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, monkey
     [
         ("tsp --algorithm e2e", "e2e cannot train attention: it trains pointer, pointer-gen"),
         ("max-cut --agent pointer", "not the edges. These agents can: attention"),
+        ("tsp --agent ppo --preset paper", "unknown preset 'paper'"),
+        ("clique --agent ppo --size 400", "would need over 10 GB"),
         ("tsp --agent s2v-dqn", "unless you add --option insertion=true"),
         ("knapsack --agent s2v-dqn", "the problem has none. These agents can: attention, pointer"),
         ("clique --algorithm dqn", "dqn cannot train attention: it trains s2v-dqn"),

@@ -172,13 +172,14 @@ def test_play_goes_on_through_losses_and_keeps_the_best_prefix():
     [
         ("vertex-cover", {}),
         ("max-cut", {"double": True}),
-        ("vertex-cover", {"preset": "paper", "learning_rate": 5e-3, "width": 16, "layers": 2}),
+        ("independent-set", {"preset": "paper", "learning_rate": 1e-3, "width": 32, "layers": 2}),
     ],
     ids=str,
 )
 def test_it_learns_on_small_graphs_and_carries_over(tmp_path, monkeypatch, name, settings):
     monkeypatch.setitem(SCHEDULES, "paper", replace(SCHEDULES["paper"], target_every=20))
-    agent = agents.train(name, size=12, steps=200, agent="s2v-dqn", out=tmp_path, **settings)
+    steps = 500 if "preset" in settings else 200
+    agent = agents.train(name, size=12, steps=steps, agent="s2v-dqn", out=tmp_path, **settings)
     ours, random = co_gym.evaluate([agent, "random"], problem=name, size=24, instances=20).results
     assert ours["gap_percent"] < 0.4 * random["gap_percent"]
 

@@ -15,7 +15,7 @@ from co_gym_agents.run import Run
 from co_gym_agents.training.group import Group
 
 SCRIPT = Path(__file__).with_name("on_each_rank.py")
-ALGORITHMS = ["shared", "rollout", "critic", "exponential"]
+ALGORITHMS = ["shared", "rollout", "critic", "exponential", "ppo"]
 ALGORITHMS += ["cross-entropy", "scheduled-sampling", "e2e", "mixer"]
 
 
