@@ -44,9 +44,8 @@ class AdditiveAttention(nn.Module):
             return torch.tanh(keys.plain[:, None] + queries[:, :, None]) @ self.gains * visible
         return _FusedScores.apply(*keys, queries, self.gains, visible)
 
-    def weights(self, keys: Keys, queries: Tensor, visible: Tensor, gain: float = 1.0) -> Tensor:
-        scores = self.scores(keys, queries, visible)
-        return torch.where(visible, scores if gain == 1 else gain * scores, MASKED).softmax(dim=2)
+    def weights(self, keys: Keys, queries: Tensor, visible: Tensor) -> Tensor:
+        return torch.where(visible, self.scores(keys, queries, visible), MASKED).softmax(dim=2)
 
 
 def _grown(terms: Tensor) -> np.ndarray:

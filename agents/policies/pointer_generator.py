@@ -13,7 +13,6 @@ from co_gym.rollouts import Layout
 from ..settings import Settings
 from .additive import AdditiveAttention
 from .base import MASKED, Decision, Moment
-from .pointer import UNCLIPPED_GAIN
 from .recurrent import Encoding, Reading, RecurrentPolicy
 
 UNLIKELY = 1e-20
@@ -42,8 +41,7 @@ class PointerGeneratorPolicy(RecurrentPolicy):
         writes = rows.expand_as(fixed.present) if fixed.writes is None else fixed.writes
         writes = writes[:, None].expand(-1, mask.shape[1], -1)  # (B, Q, N)
         copyable = (fixed.present & (rows >= layout.vocabulary))[:, None] & mask.gather(2, writes)
-        gain = UNCLIPPED_GAIN if self.fast else 1.0
-        attention = self.attentions[0].weights(encoding.keys[0], states, copyable, gain) * copyable
+        attention = self.attentions[0].weights(encoding.keys[0], states, copyable) * copyable
         seen = torch.cat([states, attention @ encoding.reading.references], dim=2)
 
         words = list(range(layout.vocabulary)) + [mask.shape[2] - 1] * layout.has_stop

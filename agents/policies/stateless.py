@@ -1,7 +1,7 @@
 """A network that reads each observation afresh, and scores its actions and the state itself.
 
-RL libraries keep no encoding from one step to the next, so here attention sees the state: it passes
-over closed nodes, and each node knows how it lies to every focus. Shapes: S states, N node rows.
+RL libraries keep no encoding from one step to the next, so here the encoder sees the state: which
+nodes are open, and how each lies to every focus. Shapes: S states, N node rows, A actions.
 """
 
 import torch
@@ -10,16 +10,13 @@ from torch.utils.checkpoint import checkpoint
 
 from co_gym.rollouts import Layout
 
-from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores, open_nodes, rows_at
-from .fast_attention import HEADS, EncoderLayer, Relations, first_head_gains
+from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores, open_nodes
+from .state_encoders import AttendingEncoder, PassingEncoder
 
 PAIRS_AT_ONCE = 400_000
-CLOSED_BIAS = [0.0, -6.0, -6.0, -6.0]
-"""Of each head towards a closed node, at first."""
 SHORTCUT_GAIN = 10.0
 """Rules such as "the nearest" or "the highest degree" are linear in the inputs, but steep."""
 NODE_VALUE = 0.5
-TALLIES = 2
 
 
 class StatelessPolicy(Policy):
@@ -28,19 +25,15 @@ class StatelessPolicy(Policy):
 
     def __init__(self, layout: Layout, width: int, layers: int) -> None:
         super().__init__(layout)
-        related = layout.structure != "set"
-        inputs = layout.features + layout.marks + 1 + layout.focus * (1 + 2 * related)
-        inputs += TALLIES * (layout.structure == "edges")
-        self.embed = nn.Linear(inputs, width)
+        network = PassingEncoder if layout.structure == "edges" else AttendingEncoder
+        inputs = layout.features + layout.marks + 1 + layout.focus
+        self.encoder = network(layout, inputs, width, layers)
         self.from_context = nn.Linear(layout.context, width, bias=False)
-        self.layers = nn.ModuleList(EncoderLayer(width, related) for _ in range(layers))
-        self.closed_bias = nn.Parameter(torch.tensor(CLOSED_BIAS).view(HEADS, 1, 1))
-        self.head_gains = first_head_gains(layout) if related else None
         self.norm = nn.LayerNorm(width)
         self.own = nn.Linear(width, width)
         self.whole = nn.Linear(width, width, bias=False)
         self.read = nn.Linear(width, layout.moves + 2)  # the moves, the stop and the value
-        self.shortcut = nn.Linear(inputs, layout.moves, bias=False)
+        self.shortcut = nn.Linear(self.encoder.embed.in_features, layout.moves, bias=False)
         for weights in (*self.read.parameters(), self.shortcut.weight):
             nn.init.zeros_(weights)
 
@@ -48,29 +41,20 @@ class StatelessPolicy(Policy):
         self, fixed: Fixed, context: Tensor, focus: Tensor, mask: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Logits (S, A) and values (S, 1). Here `fixed.nodes` holds the marks too."""
-        layout, relations = self.layout, Relations.of(fixed, self.layout.structure)
+        layout = self.layout
         is_focus = focus[:, None] == torch.arange(fixed.present.shape[1]).to(focus)[:, None]
         is_open = open_nodes(layout, mask[:, None], fixed.present)[:, 0]
-        columns = [3.5 * (fixed.nodes - 0.5), is_open[..., None], is_focus]
-        closed = ~(is_open | is_focus.any(dim=2))
-        bias = relations.hidden[:, None] + closed[:, None, None] * self.closed_bias
-        if self.head_gains is not None and relations.pairs is not None:
-            bias = bias + relations.mixed(self.head_gains)
-            for table in relations.pairs.unbind(dim=1):
-                to_foci = rows_at(table, focus) * (focus >= 0)[..., None]
-                columns.append(0.5 * to_foci.transpose(1, 2))
-        if fixed.edges is not None:
-            columns.append(_tallies(fixed.edges, is_open))
-        inputs = torch.cat(columns, dim=2)
+        # Attention must see a focus to relate to it, while a graph's own links to it are inputs.
+        live = (is_open if layout.structure == "edges" else is_open | is_focus.any(dim=2)).float()
+        inputs = torch.cat([3.5 * (fixed.nodes - 0.5), is_open[..., None], is_focus], dim=2)
+        inputs, nodes = self.encoder(
+            fixed, inputs, self.from_context(context)[:, None], focus, live
+        )
 
-        nodes = self.embed(inputs) + self.from_context(context)[:, None]
-        for layer in self.layers:
-            nodes = layer(nodes, bias, relations)
-        nodes, live = self.norm(nodes), (fixed.present & ~closed)[:, None].float()
+        nodes, live = self.norm(nodes), live[:, None]
         shares = live / live.sum(dim=2, keepdim=True).clamp(min=1)
         read = self.read((self.own(nodes) + self.whole(shares @ nodes)).relu())
         by_node, stops, values = read.split([layout.moves, 1, 1], dim=2)
-
         by_node = (by_node + SHORTCUT_GAIN * self.shortcut(inputs)).transpose(1, 2)[:, None]
         stop = shares @ stops if layout.has_stop else None
         logits = action_scores(layout, by_node, stop, mask.shape[1])[:, 0]
@@ -101,12 +85,3 @@ class StatelessPolicy(Policy):
             nodes = torch.cat([nodes, moment.marks[rows, queries]], dim=2)
         own = Fixed(nodes, fixed.present[rows], None if fixed.edges is None else fixed.edges[rows])
         return self(own, *(field[rows, queries] for field in moment[:3]))[0]
-
-
-def _tallies(edges: Tensor, is_open: Tensor) -> Tensor:
-    """(S, N, 2): the weight of a node's edges to open nodes, and its shares of theirs. Attention
-    takes means, and so cannot count."""
-    weights, counted = edges.abs(), is_open[..., None].float()
-    degrees = weights @ counted
-    shares = weights @ (counted / (degrees + 1e-6))
-    return torch.log1p(torch.cat([degrees, shares], dim=2))

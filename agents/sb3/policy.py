@@ -19,7 +19,7 @@ from ..settings import Settings
 
 
 class NodePolicy(MaskableActorCriticPolicy):
-    """`width` and `layers` shape its attention network; give them in `policy_kwargs`."""
+    """`width` and `layers` shape its network; give them in `policy_kwargs`."""
 
     takes_any_size = True
 
