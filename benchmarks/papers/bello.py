@@ -11,7 +11,7 @@ from co_gym.rollouts import Rollouts
 
 SEARCHED = 100
 """Instances for active search, which trains on each."""
-SEARCH_EPISODES = 5120
+SEARCH_EPISODES = 2560
 
 
 def _tsp_agent(size: int, steps: int, seed: int = 0) -> Path:
@@ -35,11 +35,11 @@ def tsp20() -> Figures:
 
 
 def tsp50() -> Figures:
-    return _tsp(50, 1000, 256)
+    return _tsp(50, 600, 256)
 
 
 def tsp100() -> Figures:
-    return _tsp(100, 500, 64)
+    return _tsp(100, 250, 32)
 
 
 def tsp20_search() -> Figures:
@@ -50,12 +50,12 @@ def tsp20_search() -> Figures:
         "active-search-against-sampling": paired(
             agent, "tsp", 20, SEARCHED, active, {"decode": "sample", **episodes}
         ),
-        "from-scratch": measured("untrained:pointer", "tsp", 20, SEARCHED // 5, **active),
+        "from-scratch": measured("untrained:pointer", "tsp", 20, SEARCHED // 10, **active),
     }
 
 
 def tsp20_best_of() -> Figures:
-    agents = [str(_tsp_agent(20, 400, seed)) for seed in range(4)]
+    agents = [str(_tsp_agent(20, 250, seed)) for seed in range(4)]
     return {f"greedy@{k}": measured(",".join(agents[:k]), "tsp", 20) for k in (1, 2, 4)}
 
 

@@ -31,7 +31,9 @@ def trained(name: str, problem: str, steps: int, **settings: Any) -> Path:
     seconds = float(ledger.read_text()) if resume and ledger.exists() else 0.0
     before = _stamp(folder)
     try:
-        agents.train(problem, out=folder, steps=steps, resume=resume, progress=True, **settings)
+        agents.train(
+            problem, out=folder, steps=steps, resume=resume, workers=1, progress=True, **settings
+        )
     finally:
         if _stamp(folder) != before:
             seconds += time.process_time() - began

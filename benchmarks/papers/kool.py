@@ -7,7 +7,7 @@ def attention_tsp20() -> Figures:
     figures = {}
     for baseline in ("critic", "rollout"):
         settings = {"size": 20, "baseline": baseline, "batch": 128}
-        agent = trained(f"attention-{baseline}", "tsp", 2000, **settings)
+        agent = trained(f"attention-{baseline}", "tsp", 1500, **settings)
         figures[baseline] = measured(agent, "tsp", 20)
     return figures | {"farthest-insertion": measured("farthest-insertion", "tsp", 20)}
 

@@ -10,7 +10,7 @@ def sequence_training() -> Figures:
     for algorithm in ALGORITHMS:
         for seed in range(3):
             settings = {"size": 20, "agent": "pointer", "algorithm": algorithm, "seed": seed}
-            agent = trained(f"{algorithm}-{seed}", "tsp", 1000, batch=64, **settings)
+            agent = trained(f"{algorithm}-{seed}", "tsp", 500, batch=64, **settings)
             figures[f"{algorithm}-{seed}"] = {
                 "greedy": measured(agent, "tsp", 20),
                 "beam-10": measured(agent, "tsp", 20, decode="beam"),

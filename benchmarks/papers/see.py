@@ -4,6 +4,7 @@ import numpy as np
 from experiment import Figures, main, measured, trained
 
 import co_gym
+from co_gym.problem import Instance
 
 SIZE = 20
 
@@ -12,12 +13,13 @@ def pointer_generator() -> Figures:
     instances, figures = with_new_words(1000), {}
     for source in ("both", "copy", "generate"):
         settings = {"size": (5, SIZE), "agent": "pointer-generator", "source": source}
-        agent = trained(f"run-length-{source}", "run-length", 1500, **settings)
+        settings |= {"learning_rate": 0.01, "reuse": 2}
+        agent = trained(f"run-length-{source}", "run-length", 2500, **settings)
         figures[source] = measured(agent, "run-length", None, instances)
     return figures | {"heuristic": measured("heuristic", "run-length", None, instances)}
 
 
-def with_new_words(count: int) -> list[co_gym.Instance]:
+def with_new_words(count: int) -> list[Instance]:
     """Texts that each hold a word outside the vocabulary, and that no training batch could hold."""
     rng, instances = np.random.default_rng(1234), []
     while len(instances) < count:

@@ -21,15 +21,15 @@ def hull_baselines() -> Figures:
     figures = {}
     for name, size in (("pointer", (5, 50)), ("seq2seq-attention", 50), ("seq2seq", 50)):
         settings = {"size": size, "agent": name, "batch": 64, **TAUGHT}
-        agent = trained(f"{name}-hull-short", "convex-hull", 3000, **settings)
+        agent = trained(f"{name}-hull-short", "convex-hull", 1500, **settings)
         figures[name] = measured(agent, "convex-hull", 50, **BEAM)
     return figures
 
 
 def delaunay() -> Figures:
     figures = {}
-    for size, steps, batch in ((5, 10_000, 256), (10, 2000, 128), (50, 600, 32)):
-        settings = {"size": size, "agent": "pointer", "batch": batch, "reuse": 16, **TAUGHT}
+    for size, steps, batch in ((5, 8000, 128), (10, 2000, 64), (50, 300, 32)):
+        settings = {"size": size, "agent": "pointer", "batch": batch, "reuse": 4, **TAUGHT}
         agent = trained(f"pointer-delaunay{size}", "delaunay", steps, **settings)
         count = 1000 if size <= 10 else 100
         figures[f"greedy-{size}"] = measured(agent, "delaunay", size, count)

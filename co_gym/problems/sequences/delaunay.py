@@ -76,6 +76,14 @@ class Delaunay(PlaneTask):
         full = picks and len(solution) == most_triangles(instance.size)
         return picks if full else [*picks, instance.size]
 
+    def tidied(self, instance: Instance, solution: Solution) -> Solution:
+        """Corners from left to right, and triangles by their corners. An order by index or by
+        incentre would have an agent find a whole triangle before it could name one corner."""
+        x, y = instance.data.points.T
+        by_rank = np.lexsort((y, x))
+        ranks = np.sort(by_rank.argsort()[np.reshape(solution, (-1, 3)).astype(int)], axis=1)
+        return by_rank[ranks[np.lexsort(ranks.T[::-1])]].tolist()
+
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         triples = list(combinations(range(instance.size), 3))
         lengths = range(most_triangles(instance.size) + 1)
