@@ -9,7 +9,7 @@ from co_gym.options import configure
 from co_gym.rollouts import Rollouts
 from co_gym.sizes import sample
 
-from .settings import Settings
+from .settings import AMONG_ROLLOUTS, Settings
 
 Values = dict[str, Any]
 PPO_MINIBATCH = 256
@@ -111,9 +111,8 @@ def resolve(given: Values) -> Settings:
             f"learns by {', '.join(recipe.algorithms)}"
         )
     preset = look_up("preset", given.get("preset", "fast"), _presets(recipe))
-    # Only the shared baseline gains from several rollouts of one instance.
-    baseline = given.get("baseline", preset.get("baseline", "shared"))
-    if algorithm == "reinforce" and baseline == "shared":
+    baseline = given.get("baseline", preset.get("baseline", Settings.baseline))
+    if algorithm == "reinforce" and baseline in AMONG_ROLLOUTS:
         values = preset | {"batch": 16, "rollouts": 32}
     else:
         values = {"batch": 64, "rollouts": 1} | preset

@@ -6,6 +6,9 @@ from typing import Literal
 from co_gym.errors import InputError, whole_number
 from co_gym.streams import checked_seed
 
+AMONG_ROLLOUTS = ("preference", "shared")
+"""The baselines that compare an instance's rollouts with each other."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -22,7 +25,7 @@ class Settings:
         "reinforce", "cross-entropy", "scheduled-sampling", "e2e", "mixer", "dqn", "ppo"
     ] = "reinforce"
     preset: Literal["fast", "paper"] = "fast"
-    baseline: Literal["shared", "rollout", "critic", "exponential"] = "shared"
+    baseline: Literal["preference", "shared", "rollout", "critic", "exponential"] = "preference"
     seed: int = 0
     batch: int = 16
     """Instances a step."""
@@ -64,8 +67,8 @@ class Settings:
             raise InputError(f"width must be a multiple of 8, not {self.width}")
         if self.learning_rate <= 0:
             raise InputError(f"learning_rate must be positive, not {self.learning_rate:g}")
-        if (self.algorithm, self.baseline) == ("reinforce", "shared") and self.rollouts < 2:
-            raise InputError("the shared baseline needs 2 or more rollouts an instance")
+        if self.algorithm == "reinforce" and self.baseline in AMONG_ROLLOUTS and self.rollouts < 2:
+            raise InputError(f"the {self.baseline} baseline needs 2 or more rollouts an instance")
 
 
 @dataclass(frozen=True)

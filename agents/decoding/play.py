@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from co_gym.rollouts import Rollouts
 
 from ..policies.base import Moment, Policy
+from .choosing import draw, log_probs_at
 from .prefix import BestPrefix
 
 FAILED = -1e300
@@ -26,6 +26,7 @@ class Episodes:
     failed: np.ndarray  # (B, K)
     moments: list[Moment]  # T of them, if they were recorded
     likelihoods: np.ndarray | None = None  # (B, K) log-probabilities, if graded by a key
+    log_probs: np.ndarray | None = None  # (T, B, K) of the actions, if they were recorded
 
     @property
     def merits(self) -> np.ndarray:
@@ -39,58 +40,50 @@ def play(
     policy: Policy,
     encoding: Any,
     rollouts: Rollouts,
-    sampler: torch.Generator | None = None,
+    sampler: np.random.Generator | None = None,
     forced: np.ndarray | None = None,
     record: bool = False,
     temperature: float = 1.0,
 ) -> Episodes:
-    """Greedily, or by sampling if there is a `sampler`. `forced` (S, B, K) opens the play."""
+    """Greedily, or by sampling if there is a `sampler`. `forced` (S, B, K) opens the play.
+
+    A step sends the state to the policy's device and fetches the logits: one round trip.
+    """
     state, device, shape = rollouts.state, policy.device, (len(rollouts.batch), -1)
     actions: list[np.ndarray] = []
-    moments, memory = [], None
+    moments, chances, memory, by_key = [], [], None, rollouts.problem.graded_by_key
     lengths, running = np.zeros(len(state), np.int64), len(state)
-    likelihoods = np.zeros(len(state)).reshape(shape) if rollouts.problem.graded_by_key else None
     prefix = BestPrefix(rollouts) if policy.gives_values and rollouts.problem.has_stop else None
     while running:
         if prefix:
             prefix.consider(len(actions))
         moment = Moment.of(rollouts, device, copy=record)
-        logits, _, memory = policy.decide(encoding, moment, memory)
+        decision = policy.decide(encoding, moment, memory)
+        logits, memory = decision.logits.cpu().numpy().reshape(len(state), -1), decision.memory
+        log_probs = None
         if forced is not None and len(actions) < len(forced):
-            chosen = forced[len(actions)]
+            chosen = np.ascontiguousarray(forced[len(actions)]).ravel()
+        elif sampler is None:
+            chosen = logits.argmax(axis=1)
         else:
-            scores = logits if sampler is None else _perturbed(logits, moment, sampler, temperature)
-            chosen = scores.cpu().numpy().argmax(axis=2)  # NumPy's is several times faster
-        if likelihoods is not None:  # an ended episode has one legal action, which adds 0
-            log_probs = logits.log_softmax(dim=2).cpu().numpy()
-            likelihoods += np.take_along_axis(log_probs, chosen[..., None], axis=2)[..., 0]
-        actions.append(chosen)
+            uniforms = sampler.random(len(state))
+            chosen, log_probs = draw(logits, state.mask, uniforms, float(temperature))
+        actions.append(chosen.reshape(shape))
+        if record or by_key:
+            if log_probs is None or temperature != 1:
+                log_probs = log_probs_at(logits, chosen)
+            chances.append(np.where(state.done, 0, log_probs).reshape(shape))
         if record:
             moments.append(moment)
         lengths += ~state.done
-        running -= rollouts.step(np.ascontiguousarray(chosen).ravel())
+        running -= rollouts.step(chosen)
     if prefix:
         prefix.cut(actions, lengths)
-    returns, failed = state.total.reshape(shape), state.failed.reshape(shape)
     return Episodes(
-        np.stack(actions), lengths.reshape(shape), returns, failed, moments, likelihoods
-    )
-
-
-def _perturbed(
-    logits: Tensor, moment: Moment, sampler: torch.Generator, temperature: float
-) -> Tensor:
-    """Scores whose argmax is a sample from softmax(logits / temperature)."""
-    if temperature != 1:  # masked again, since a high one would bring MASKED within reach
-        lowered = logits.double() - logits.amax(dim=2, keepdim=True)
-        logits = (lowered / temperature).float().masked_fill_(~moment.mask, -torch.inf)
-    return logits + gumbel_noise(logits, sampler)
-
-
-def gumbel_noise(like: Tensor, sampler: torch.Generator) -> Tensor:
-    """Added to logits, it makes their argmax a sample from their softmax."""
-    uniform = torch.rand(like.shape, generator=sampler, device=like.device)
-    return uniform.clamp_(min=1e-20).log_().neg_().log_().neg_()
+        np.stack(actions), lengths.reshape(shape), state.total.reshape(shape),
+        state.failed.reshape(shape), moments, np.sum(chances, 0, float) if by_key else None,
+        np.stack(chances) if record else None,
+    )  # fmt: skip
 
 
 def spread_starts(preference: np.ndarray, mask: np.ndarray, count: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import torch
+import numpy as np
 
 from co_gym.problem import Instance
 from co_gym.rollouts import Rollouts
@@ -29,10 +29,10 @@ class Search:
     """The most rollouts of each instance that one pass of the network may take."""
     pace: Pace
 
-    def sampler(self) -> torch.Generator:
+    def sampler(self) -> np.random.Generator:
         # Seeded by content too, or every batch of a test set would get the same noise.
         seed = self.request.seed + int(self.instances[0].content_hash()[:12], 16)
-        return torch.Generator(self.policy.device).manual_seed(seed)
+        return np.random.default_rng(seed)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,7 +15,7 @@ class Shuffled(Policy):
     """For one instance. Only rows that actions point at change places, and not those of the
     vocabulary, such as a depot, which a network has only ever met in one place."""
 
-    def __init__(self, policy: Policy, opening: Rollouts, sampler: torch.Generator) -> None:
+    def __init__(self, policy: Policy, opening: Rollouts, sampler: np.random.Generator) -> None:
         super().__init__(policy.layout)
         self.policy, layout, device = policy, policy.layout, policy.device
         actions = opening.state.mask.shape[1]
@@ -22,7 +23,7 @@ class Shuffled(Policy):
         moved = torch.arange(layout.vocabulary, targets, device=device)
         # Place i shows row `rows[i]`, and the network's action i is our `actions[i]`.
         self.rows = torch.arange(opening.batch.present.shape[1], device=device)
-        self.rows[moved] = moved[torch.randperm(len(moved), generator=sampler, device=device)]
+        self.rows[moved] = moved[torch.from_numpy(sampler.permutation(len(moved))).to(device)]
         self.actions = torch.arange(actions, device=device)
         pointing = self.actions[: layout.moves * targets].view(layout.moves, targets)
         pointing[:] = pointing[:, self.rows[:targets]]

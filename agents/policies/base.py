@@ -56,7 +56,7 @@ class Moment(NamedTuple):
 
         def tensor(array: Any) -> Tensor:
             grouped = array.reshape(count, -1, *array.shape[1:])
-            return torch.from_numpy(grouped.copy() if copy else grouped).to(device)
+            return torch.as_tensor(grouped.copy() if copy else grouped, device=device)
 
         marks = tensor(state.marks) if hasattr(state, "marks") else None
         return cls(tensor(state.context), tensor(state.focus), tensor(state.mask), marks)
@@ -68,6 +68,12 @@ class Moment(NamedTuple):
             for parts in zip(*moments, strict=True)
         ]
         return cls(*fields)
+
+    def at(self, queries: Tensor) -> Moment:
+        """Each instance's own `queries` (B, M)."""
+        instances = torch.arange(len(queries), device=queries.device)[:, None]
+        fields: list[Any] = [None if field is None else field[instances, queries] for field in self]
+        return Moment(*fields)
 
     def part(self, queries: slice) -> Moment:
         fields: list[Any] = [None if field is None else field[:, queries] for field in self]

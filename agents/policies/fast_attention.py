@@ -6,6 +6,7 @@ look-ahead: the encoder guesses each node's successors, and a node's logit sees 
 guess is still open. Nodes about to be stranded stand out.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -26,11 +27,10 @@ from .base import (
     rows_at,
     split_heads,
 )
+from .fused_decoder import LEAST_AHEAD, MARK_GAIN, FusedDecoder
 
 HEADS = 4
 SUCCESSOR_WIDTH = 16
-MARK_GAIN = 10.0
-"""Marks lie within ±1, and their small differences must be able to decide a move."""
 
 
 class Relations(NamedTuple):
@@ -93,7 +93,8 @@ class EncoderLayer(nn.Module):
         return torch.einsum("bhij,bcij->bhic", weights, relations.pairs)
 
 
-class Encoding(NamedTuple):
+@dataclass
+class Encoding:
     present: Tensor  # (B, N)
     focus_queries: list[Tensor]  # (B, N + 1, D) for each focus slot; the last row stands for none
     summaries: Tensor  # (B, N, D / 4), averaged over the open nodes
@@ -101,6 +102,7 @@ class Encoding(NamedTuple):
     mark_gains: Tensor | None  # (B, 1, moves, N, marks)
     focus_pairs: list[Tensor]  # (B, N + 1, N) for each focus slot, and last the logits' own bias
     successors: Tensor | None  # (B, N, N): column j is a distribution over j's successors
+    fused: FusedDecoder | None = None
 
 
 class FastAttentionPolicy(Policy):
@@ -172,6 +174,9 @@ class FastAttentionPolicy(Policy):
     def decide(
         self, encoding: Encoding, moment: Moment, memory: Tensor | None = None, steps: int = 1
     ) -> Decision:
+        if moment.mask.is_cpu and not torch.is_grad_enabled():
+            encoding.fused = encoding.fused or FusedDecoder(self, encoding)
+            return encoding.fused(moment)
         layout = self.layout
         is_open = open_nodes(layout, moment.mask, encoding.present).float()
         summary = is_open @ encoding.summaries / is_open.sum(dim=2, keepdim=True).clamp(min=1)
@@ -184,7 +189,9 @@ class FastAttentionPolicy(Policy):
         scores = (query @ encoding.logit_keys).unflatten(2, (layout.moves, -1))
         if encoding.successors is not None:
             bias = rows_at(encoding.focus_pairs[-1], moment.focus[..., -1])
-            bias = bias.addcmul(look_gate - 1, torch.log(is_open @ encoding.successors + 0.02))
+            bias = bias.addcmul(
+                look_gate - 1, torch.log(is_open @ encoding.successors + LEAST_AHEAD)
+            )
             for slot, gate in enumerate(focus_gates.split(1, dim=2)):
                 bias = bias.addcmul(
                     gate, rows_at(encoding.focus_pairs[slot], moment.focus[..., slot])

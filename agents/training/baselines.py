@@ -123,7 +123,7 @@ def significantly_positive(differences: np.ndarray, significance: float) -> bool
 
 def build_baseline(config: Config, policy: Policy) -> Baseline:
     match config.settings.baseline:
-        case "shared":
+        case "preference" | "shared":
             return Shared()
         case "exponential":
             return Exponential(config)

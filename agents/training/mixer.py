@@ -46,9 +46,8 @@ class Mixer(CrossEntropy):
         policy, taught = self.policy, taught_steps(len(shown.moments), share_used)
         if taught == len(shown.moments):
             return super().loss(encoding, shown, rng, share_used)
-        sampler = torch.Generator(policy.device).manual_seed(int(rng.integers(2**63)))
         rollouts = Rollouts(self.config.problem, shown.lesson.batch)
-        episodes = play(policy, encoding, rollouts, sampler, shown.actions[:taught], record=True)
+        episodes = play(policy, encoding, rollouts, rng, shown.actions[:taught], record=True)
         length = len(episodes.moments)
         logits, features, _ = policy.decide(encoding, Moment.join(episodes.moments), steps=length)
 

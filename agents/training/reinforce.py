@@ -1,4 +1,6 @@
-"""REINFORCE: sample episodes without autograd, then score all their steps in one pass."""
+"""REINFORCE: sample episodes without autograd, then score their steps in one pass."""
+
+from typing import Any
 
 import numpy as np
 import torch
@@ -6,16 +8,21 @@ from torch import Tensor
 
 from co_gym.rollouts import Rollouts
 
-from ..decoding.play import play, spread_starts
+from ..decoding.play import Episodes, play, spread_starts
 from ..policies.base import Moment, Policy, log_probs_of
+from ..policies.fast_attention import FastAttentionPolicy
 from ..recipes import AGENTS
 from ..run import Config
+from ..settings import AMONG_ROLLOUTS
 from .baselines import build_baseline
 from .learner import Learner
 
 FIRST_SIZE = 10
 GROWTH_SHARE = 0.8
 ENTROPY_WEIGHT = 0.1
+PREFERENCE_SHARPNESS = 0.05
+SCORED_SHARE = 0.12
+"""Of the steps played, where an instance has several rollouts."""
 
 
 class Reinforce(Learner):
@@ -23,7 +30,10 @@ class Reinforce(Learner):
         super().__init__(config, policy)
         self.baseline = build_baseline(config, policy)
         self.fast = config.settings.preset == "fast"
-        self.forces_starts = config.settings.baseline == "shared" and config.problem.free_start
+        self.forces_starts = (
+            config.settings.baseline in AMONG_ROLLOUTS and config.problem.free_start
+        )
+        self.thins = config.settings.rollouts > 1 and isinstance(policy, FastAttentionPolicy)
 
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
         problem, settings, policy = self.config.problem, self.config.settings, self.policy.train()
@@ -38,19 +48,23 @@ class Reinforce(Learner):
         if self.forces_starts:
             mask = rollouts.state.mask[:: settings.rollouts]
             first = spread_starts(rng.random(mask.shape), mask, settings.rollouts)[None]
-        sampler = torch.Generator(policy.device).manual_seed(int(rng.integers(2**63)))
-        episodes = play(policy, encoding, rollouts, sampler, first, record=True)
-        moments = episodes.moments
-        decision = policy.decide(encoding, Moment.join(moments), steps=len(moments))
-        log_probs = log_probs_of(decision.logits, episodes.actions)
+        episodes = play(policy, encoding, rollouts, rng, first, record=True)
+        assert episodes.log_probs is not None
 
-        returns = torch.from_numpy(episodes.returns).to(log_probs)
+        returns = torch.from_numpy(episodes.returns).to(fixed.nodes)
         values, baseline_loss = self.baseline(batch, fixed, returns)
-        advantages = returns - values
+        advantages = (returns - values).cpu().numpy()
+        if settings.baseline == "preference":
+            sampled = episodes.log_probs[int(self.forces_starts) :].sum(axis=0)
+            advantages = preferences(episodes.returns, sampled)
         if self.fast:  # in units of their spread, one entropy weight suits every problem
-            advantages = advantages / (advantages.square().mean().sqrt() + 1e-6)
+            advantages = advantages / (np.sqrt(np.mean(advantages**2)) + 1e-6)
         entropy_weight = ENTROPY_WEIGHT * (1 - share_used) if self.fast else 0.0
-        loss = policy_loss(log_probs, advantages, entropy_weight, self.forces_starts)
+        weights = step_weights(episodes.log_probs, advantages, entropy_weight, self.forces_starts)
+        loss = self._loss(encoding, episodes, weights, rng)
+        if first is not None:
+            logits = policy.decide(encoding, episodes.moments[0]).logits
+            loss = loss + start_loss(log_probs_of(logits, first)[:, 0], advantages)
         self.descend(loss + baseline_loss, step, share_used)
         self.baseline.after_step(policy, step, rng, self.ranks)
 
@@ -61,6 +75,23 @@ class Reinforce(Learner):
             "loss": loss.item(),
         }
 
+    def _loss(
+        self, encoding: Any, episodes: Episodes, weights: np.ndarray, rng: np.random.Generator
+    ) -> Tensor:
+        def by_instance(array: Any) -> np.ndarray:  # (T, B, K) to (B, T × K), as moments join
+            return array.transpose(1, 0, 2).reshape(array.shape[1], -1)
+
+        moment, steps = Moment.join(episodes.moments), len(episodes.moments)
+        weights, actions = by_instance(weights), by_instance(episodes.actions)
+        if self.thins:
+            count = 1 + int(SCORED_SHARE * weights.shape[1])
+            queries, weights = thinned(weights, by_instance(episodes.log_probs), count, rng)
+            moment, steps = moment.at(torch.from_numpy(queries).to(self.policy.device)), 1
+            actions = np.take_along_axis(actions, queries, axis=1)
+        logits = self.policy.decide(encoding, moment, steps=steps).logits
+        log_probs = log_probs_of(logits, actions[None])[:, 0]
+        return -(log_probs * torch.from_numpy(weights).to(log_probs)).sum()
+
     def _size(self, rng: np.random.Generator, share_used: float) -> int:
         """Small instances are cheap and teach the shape of a whole solution, so they come first."""
         low, high = self.config.sizes
@@ -70,13 +101,44 @@ class Reinforce(Learner):
         return round(FIRST_SIZE + (size - FIRST_SIZE) * min(1, share_used / GROWTH_SHARE))
 
 
-def policy_loss(
-    log_probs: Tensor, advantages: Tensor, entropy_weight: float, forced_starts: bool
-) -> Tensor:
-    """From each step's log-probability (B, T, K) and each episode's advantage (B, K)."""
-    sampled = log_probs[:, int(forced_starts) :].sum(dim=1)
-    surprise = (sampled.mean() - sampled).detach()
-    loss = -((advantages + entropy_weight * surprise) * sampled).mean()
-    if forced_starts:  # no sample says which start to prefer, but their returns are all known
-        loss = loss - (log_probs[:, 0].softmax(dim=1) * advantages).sum(dim=1).mean()
-    return loss
+def preferences(returns: np.ndarray, log_probs: np.ndarray) -> np.ndarray:
+    """Advantages (B, K) that give the gradient of the preference loss of Pan et al. (2025), over
+    all pairs of an instance's episodes. Only the order of the returns counts, so the last small
+    differences teach as much as the first large ones."""
+    gains = returns[:, :, None] - returns[:, None]
+    wins = np.sign(gains) * (np.abs(gains) > 1e-9 * np.abs(returns)[:, None])
+    margins = PREFERENCE_SHARPNESS * wins * (log_probs[:, :, None] - log_probs[:, None])
+    return (wins * (1 - np.tanh(margins / 2)) / 2).mean(axis=2)
+
+
+def step_weights(
+    log_probs: np.ndarray, advantages: np.ndarray, entropy_weight: float, forced_starts: bool
+) -> np.ndarray:
+    """How much the loss wants each step's log-probability (T, B, K) raised, from each episode's
+    advantage (B, K). A forced step was not sampled, so it gets no weight."""
+    sampled = np.arange(len(log_probs))[:, None, None] >= forced_starts
+    totals = (log_probs * sampled).sum(axis=0)
+    surprise = totals.mean() - totals
+    return sampled * (advantages + entropy_weight * surprise) / advantages.size
+
+
+def start_loss(log_probs: Tensor, advantages: np.ndarray) -> Tensor:
+    """No sample says which forced start (B, K) to prefer, but their returns are all known."""
+    return -(log_probs.softmax(dim=1) * torch.from_numpy(advantages).to(log_probs)).sum(1).mean()
+
+
+def thinned(
+    weights: np.ndarray, log_probs: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """`count` of each instance's queries (B, Q), with weights that leave the gradient unbiased.
+
+    A step that the policy was sure of has almost no gradient, so each is drawn in proportion to
+    its weight times the chance of having done otherwise.
+    """
+    importance = np.abs(weights) * np.nan_to_num(-np.expm1(log_probs)) + 1e-30
+    sums = importance.cumsum(axis=1)
+    spacing = sums[:, -1:] / count
+    marks = (np.arange(count) + rng.random((len(sums), 1))) * spacing
+    queries = np.stack([np.searchsorted(*pair) for pair in zip(sums[:, :-1], marks, strict=True)])
+    shares = np.take_along_axis(weights / importance, queries, axis=1)
+    return queries, shares * spacing

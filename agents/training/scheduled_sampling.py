@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..decoding.play import gumbel_noise
 from ..policies.base import Moment, pointed_rows
 from .cross_entropy import CrossEntropy, Demonstration
 
@@ -53,3 +52,9 @@ class ScheduledSampling(CrossEntropy):
             focus[..., -1] = torch.where(swapped, own, focus[..., -1])
             moments.append(moment._replace(focus=focus))
         return moments
+
+
+def gumbel_noise(like: Tensor, sampler: torch.Generator) -> Tensor:
+    """Added to logits, it makes their argmax a sample from their softmax."""
+    uniform = torch.rand(like.shape, generator=sampler, device=like.device)
+    return uniform.clamp_(min=1e-20).log_().neg_().log_().neg_()

@@ -163,6 +163,8 @@ def _step_bytes(settings: Settings, example: Rollouts, sparse: bool) -> float:
     embedding."""
     rows = example.batch.present.shape[1]
     passes, stored = settings.batch * (settings.rollouts + 2 * settings.layers), 0
+    if settings.baseline == "preference":
+        stored = settings.batch * settings.rollouts**2 * BYTES_AN_ENTRY
     if settings.algorithm == "ppo":  # it learns in minibatches, from a copy of every observation
         passes = PPO_MINIBATCH * (1 + settings.layers)
         stored = 2 * settings.batch * rows * sum(one.nbytes for one in example.observe().values())

@@ -111,7 +111,7 @@ def test_shuffling_changes_nothing_for_a_network_that_ignores_order(name):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         network = build_policy(resolve({"preset": "paper", "width": 16}), opening).eval()
-    shuffled = Shuffled(network, opening, torch.Generator().manual_seed(0))
+    shuffled = Shuffled(network, opening, np.random.default_rng(0))
     assert (shuffled.rows != shuffled.rows.sort().values).any()
     plain, other = (
         play(policy, policy.encode(network.observe(opening)), Rollouts.of(own)).actions

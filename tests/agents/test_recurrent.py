@@ -149,7 +149,7 @@ def test_one_pass_over_episodes_equals_playing_them_step_by_step(agent, preset):
         rollouts = opening(name, 6, 6, repeats=3)
         policy = untrained(rollouts, agent=agent, preset=preset)
         encoding = policy.encode(policy.observe(rollouts))
-        moments = play(policy, encoding, rollouts, torch.Generator(), record=True).moments
+        moments = play(policy, encoding, rollouts, np.random.default_rng(0), record=True).moments
         stepwise, memory = [], None
         for moment in moments:
             logits, _, memory = policy.decide(encoding, moment, memory)

@@ -61,7 +61,7 @@ def test_a_run_killed_before_its_first_checkpoint_starts_again(cli, run):
         (["--problem", "tsp"], "already exists"),
         (["--resume", "--problem", "knapsack"], "started with problem tsp"),
         (["--resume", "--size", 11], "started with size"),
-        (["--resume", "--baseline", "critic"], "started with baseline shared"),
+        (["--resume", "--baseline", "critic"], "started with baseline preference"),
         (["--resume", "--option", "distribution=clustered"], "started with distribution"),
     ],
 )

@@ -13,7 +13,13 @@ from co_gym_agents.run import Run
 from co_gym_agents.training import loop
 from co_gym_agents.training.baselines import GreedyRollout, significantly_positive
 from co_gym_agents.training.muon import orthogonalise
-from co_gym_agents.training.reinforce import Reinforce, policy_loss
+from co_gym_agents.training.reinforce import (
+    Reinforce,
+    preferences,
+    start_loss,
+    step_weights,
+    thinned,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +35,7 @@ def validation_gaps(folder):
 @pytest.mark.parametrize(
     ("problem", "settings"),
     [
+        ("tsp", {"baseline": "preference"}),
         ("tsp", {"baseline": "shared"}),
         ("tsp", {"baseline": "rollout"}),
         ("tsp", {"baseline": "critic"}),
@@ -40,7 +47,7 @@ def validation_gaps(folder):
     ids=str,
 )
 def test_it_learns(tmp_path, problem, settings):
-    agents.train(problem, size=10, steps=110, out=tmp_path, **settings)
+    agents.train(problem, size=10, steps=80, out=tmp_path, **settings)
     first, *_, last = validation_gaps(tmp_path)
     assert last < 0.6 * first
 
@@ -104,16 +111,32 @@ def test_training_leaves_the_global_generator_alone_and_logs_to_tensorboard(tmp_
 
 def test_the_policy_gradient_by_hand():
     """Two episodes of two steps, with advantages 1 and -1."""
-    log_probs = torch.tensor([[[0.5, 0.5], [0.2, 0.4]]]).log().requires_grad_()
-    advantages = torch.tensor([[1.0, -1.0]])
-    (plain,) = torch.autograd.grad(policy_loss(log_probs, advantages, 0, False), log_probs)
-    assert plain.tolist() == [[[-0.5, 0.5], [-0.5, 0.5]]]
+    log_probs, advantages = np.log([[[0.5, 0.5]], [[0.2, 0.4]]]), np.array([[1.0, -1.0]])
+    assert step_weights(log_probs, advantages, 0, False).tolist() == [[[0.5, -0.5]]] * 2
+    assert step_weights(log_probs, advantages, 0, True).tolist() == [[[0, 0]], [[0.5, -0.5]]]
     # Forced starts, equally likely: d/dz of the expected advantage is p * (advantage - 0).
-    (forced,) = torch.autograd.grad(policy_loss(log_probs, advantages, 0, True), log_probs)
-    assert forced.tolist() == [[[-0.5, 0.5], [-0.5, 0.5]]]
+    starts = torch.tensor(log_probs[0], requires_grad=True)
+    assert torch.autograd.grad(start_loss(starts, advantages), starts)[0].tolist() == [[-0.5, 0.5]]
     # Entropy favours the less likely episode, by half the difference of their logs.
-    (entropy,) = torch.autograd.grad(policy_loss(log_probs, 0 * advantages, 1, False), log_probs)
-    assert entropy[0, 1].tolist() == pytest.approx([-np.log(2) / 4, np.log(2) / 4])
+    entropy = step_weights(log_probs, 0 * advantages, 1, False)
+    assert entropy[1, 0].tolist() == pytest.approx([np.log(2) / 4, -np.log(2) / 4])
+
+
+def test_preferences_follow_the_gradient_of_the_pairwise_loss():
+    returns, log_probs = np.array([[3.0, 1.0, 1.0]]), torch.tensor([-9.0, -2, -30]).requires_grad_()
+    liking = torch.nn.functional.logsigmoid(0.05 * (log_probs[0] - log_probs[1:])).sum()
+    expected = torch.autograd.grad(liking, log_probs)[0] / (0.05 * 3)
+    assert preferences(returns, log_probs.detach().numpy()[None])[0] == pytest.approx(
+        expected.numpy()
+    )
+
+
+def test_thinning_keeps_the_weight_of_every_uncertain_step_on_average():
+    weights, log_probs = np.array([[2.0, -1.0, 5.0, 0.5]]), np.log([[0.5, 0.9, 1.0, 0.1]])
+    many = np.ones((20_000, 1))
+    queries, kept = thinned(many * weights, many * log_probs, 2, np.random.default_rng(0))
+    means = np.bincount(queries.ravel(), kept.ravel()) / len(many)
+    assert means == pytest.approx([2, -1, 0, 0.5], abs=0.05)
 
 
 @pytest.mark.parametrize("shift", np.linspace(-0.2, 0.6, 9))
@@ -136,7 +159,7 @@ def test_the_frozen_policy_gives_way_only_to_a_better_one(tsp_run):
 
 def test_muon_evens_out_the_singular_values():
     matrix = torch.randn(64, 32, generator=torch.Generator().manual_seed(0)) * torch.arange(1, 33)
-    values = torch.linalg.svdvals(orthogonalise(matrix))
+    values = torch.linalg.svdvals(orthogonalise(matrix.T[None]))
     assert 0.6 < values.min() <= values.max() < 1.25
 
 
