@@ -73,6 +73,7 @@ def test_a_matching_by_hand():
 @pytest.mark.parametrize("name", ["independent-set", "clique", "max-cut", "matching"])
 def test_sparse_weighted_graphs_conform(name):
     check_problem(name, family="erdos-renyi", density=0.4, weighted=True)
+    check_problem(name, family="mixed")
 
 
 @pytest.mark.parametrize("name", ["max-cut", "matching"])

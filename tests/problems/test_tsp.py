@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import co_gym
-from co_gym.catalog import CATALOG
+from co_gym.catalog import CATALOG, make_problem
 from co_gym.conformance import check_exhaustively, check_problem
 from co_gym.problems.routing.tsp import TSP
 
@@ -63,6 +63,19 @@ def test_seed_1234_is_kools_test_set(size, total):
     points = np.array([one.data.geometry for one in TSP().test_instances(1234, 10_000, size)])
     assert points[0, 0] == pytest.approx([0.19151945, 0.62210877])
     assert points.sum() == pytest.approx(total, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["tsp", "cvrp"])
+def test_mixed_instances_keep_the_rules_and_differ_in_shape(name):
+    check_problem(name, sizes=[1, 4], distribution="mixed")
+    points = (
+        make_problem(name, {"distribution": "mixed"})
+        .draw(np.random.default_rng(0), 40, 60)
+        .geometry
+    )
+    apart = np.linalg.norm(points[:, :, None] - points[:, None], axis=3)
+    nearest = np.median(np.sort(apart, axis=2)[:, :, 1], axis=1)
+    assert 0 < nearest.min() < nearest.max() / 3
 
 
 def test_clustered_cities_lie_closer_together():

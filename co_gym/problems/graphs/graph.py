@@ -5,19 +5,20 @@ both ends, and `node_weights` (n,). Entries past `offsets[n]` are padding.
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numba import njit
 
-from ...arrays import Arrays
+from ...arrays import Arrays, concatenate
 from ...errors import InputError, whole_number
 from ...problem import Instance, Problem, Structure
 from ..inputs import MAX_EXACT, checked_labels, csr_entries, numbers, present_rows, scaled
 from .random_graphs import MAX_EDGES, barabasi_albert, erdos_renyi
 
-Family = Literal["barabasi-albert", "erdos-renyi"]
+Family = Literal["barabasi-albert", "erdos-renyi", "mixed"]
+USUAL_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class GraphProblem(Problem):
             raise InputError(f"density must be from 0 to 1, not {self.density:g}")
 
     def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        if self.family == "mixed":
+            return concatenate([self._any_graph(rng, size) for _ in range(count)])
         if self.family == "erdos-renyi":
             ends, edge_counts = erdos_renyi(rng, count, size, self.density)
         else:
@@ -52,6 +55,25 @@ class GraphProblem(Problem):
         if self.weighted or (self.weighted is None and self.weights_on == "edges"):
             weights[self.weights_on] -= rng.random(weights[self.weights_on].shape)
         return _sparse(ends, edge_counts, weights["edges"], weights["nodes"])
+
+    def _any_graph(self, rng: np.random.Generator, size: int) -> Arrays:
+        """Of the problem's usual family, or of either with other numbers and weights."""
+        if rng.random() < USUAL_SHARE:
+            return replace(self, family=type(self).family).generate(rng, 1, size)
+        sparsest = min(1, 2 / size)
+        density = min(1, sparsest * max(1, 1.6 * self.density / sparsest) ** rng.random())
+        weighted = rng.random() < 1 / 3 if self.weighted is None else self.weighted
+        family: Family = "erdos-renyi" if rng.random() < 0.5 else "barabasi-albert"
+        attachments = int(rng.integers(1, 2 * self.attachments + 1))
+        other = replace(
+            self, family=family, attachments=attachments, density=density, weighted=weighted
+        )
+        graph = other.generate(rng, 1, size)
+        if self.weights_on == "edges" and self.weighted is None and rng.random() < 1 / 4:
+            signs = rng.choice([-1.0, 1.0], 2 * size)  # by the sum of its ends, so both ways agree
+            tails = np.arange(size).repeat(np.diff(graph.offsets[0]))
+            graph.edge_weights[0, : len(tails)] *= signs[tails + graph.neighbours[0, : len(tails)]]
+        return graph
 
     def build(
         self,

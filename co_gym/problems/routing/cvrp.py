@@ -10,7 +10,7 @@ from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
-from ...problem import Instance, Solution
+from ...problem import Instance, Problem, Solution
 from ..inputs import allowance, numbers
 from .depot import (
     DepotProblem,
@@ -21,6 +21,7 @@ from .depot import (
     prepare_places,
     with_depot,
 )
+from .mixed_points import mixed_points
 from .tsp import leg
 
 LARGEST_DEMAND = 9
@@ -45,12 +46,28 @@ class CVRP(DepotProblem):
 
     capacity: int | None = None
     """Of generated instances. By default it grows with the size."""
+    distribution: Literal["uniform", "mixed"] = "uniform"
+    """With `mixed`, points take many shapes, and each instance has a capacity of its own."""
     rounding: Literal["file", "none"] = "file"
     """With `none`, a file's points get exact distances, whatever rounding its header names."""
 
     def __post_init__(self) -> None:
         if self.capacity is not None:
             whole_number("capacity", self.capacity, LARGEST_DEMAND, 10**15)
+
+    def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
+        batch = super().generate(rng, count, size)
+        if self.distribution == "mixed":
+            batch.geometry = mixed_points(rng, count, size + 1)
+            if self.capacity is None:
+                factors = np.exp(rng.uniform(-0.8, 1, count) * rng.integers(2, size=count))
+                batch.capacity = np.maximum(LARGEST_DEMAND, (batch.capacity * factors).round())
+                batch.limit = batch.capacity.copy()
+        return batch
+
+    def test_instances(self, seed: int, count: int, size: int) -> list[Instance]:
+        published = self.distribution == "uniform"
+        return (DepotProblem if published else Problem).test_instances(self, seed, count, size)
 
     def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:
         count, size = len(points), points.shape[1] - 1

@@ -16,6 +16,7 @@ from ...streams import checked_seed
 from ..inputs import checked_labels, distinct_indices
 from . import insertion as inserting
 from .distances import EUCLIDEAN, MATRIX, between, checked_geometry, cycle_length
+from .mixed_points import mixed_points
 from .places import PlaceProblem, place_data, place_features
 
 
@@ -75,7 +76,7 @@ class TSP(TourProblem):
     name = "tsp"
     retires_nodes = True
 
-    distribution: Literal["uniform", "clustered"] = "uniform"
+    distribution: Literal["uniform", "clustered", "mixed"] = "uniform"
     rounding: Literal["file", "none"] = "file"
     """With `none`, a file's points get exact distances, whatever rounding its header names."""
     insertion: bool = False
@@ -90,6 +91,8 @@ class TSP(TourProblem):
             # Two 32-bit coordinates from each draw, since drawing dominates a vector env's reset.
             bits = rng.integers(2**64, size=count * size, dtype=np.uint64).view(np.uint32)
             points = (bits * 2.0**-32).reshape(count, size, 2)
+        elif self.distribution == "mixed":
+            points = mixed_points(rng, count, size)
         else:
             centres = rng.random((count, max(2, round(size**0.5 / 2)), 2))
             chosen = rng.integers(centres.shape[1], size=(count, size, 1))
@@ -109,6 +112,14 @@ class TSP(TourProblem):
         if instance.data.metric == MATRIX and (costs != costs.T).any():
             raise InputError("the costs are not symmetric, so this is an atsp instance")
         return instance
+
+    def parts(self, instance: Instance, places: np.ndarray) -> Arrays:
+        """A batch of smaller instances, each made of the points in one row of `places` (B, n)."""
+        count, size = places.shape
+        metric = np.full(count, instance.data.metric)
+        return Arrays(
+            geometry=instance.data.geometry[places], metric=metric, size=np.full(count, size)
+        )
 
     def sparse_edges(self, batch: Arrays) -> Arrays | None:
         return inserting.neighbour_graph(batch) if self.insertion else None
