@@ -11,6 +11,7 @@ from .catalog.outside import register
 from .conformance import check_problem
 from .errors import InputError, InvalidSolution
 from .evaluation.evaluate import evaluate
+from .oracle import Oracle
 from .problem import Problem
 from .reading import read
 from .solving import solve
@@ -20,6 +21,7 @@ __all__ = [
     "Arrays",
     "InputError",
     "InvalidSolution",
+    "Oracle",
     "Problem",
     "check_problem",
     "evaluate",

@@ -7,6 +7,8 @@ from ..formats.base import Format, SolutionFormat
 from ..problem import Instance, Problem, Solution
 from ..rendering.scene import View
 from ..solvers.base import Budget, Classical
+from ..solvers.oracles.base import Valuation
+from ..solvers.oracles.state_graph import ANY_PROBLEM
 from ..solvers.random_play import random_play
 
 
@@ -21,6 +23,7 @@ class Entry:
     solution_format: SolutionFormat | None = None
     """The field's own. Without one, a solution file is a JSON list."""
     view: View | None = None
+    oracle: Valuation = ANY_PROBLEM
     reference: str | None = None
     """A slow heuristic that references use where no exact solver applies, if it can run."""
     relaxation: Callable[[Instance], Instance] | None = None

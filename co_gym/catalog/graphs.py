@@ -12,6 +12,8 @@ from ..problems.graphs.vertex_cover import VertexCover
 from ..rendering import graph
 from ..solvers.base import Classical
 from ..solvers.graphs import clique, exact_sets, independent_set, matching, max_cut, vertex_cover
+from ..solvers.oracles.node_sets import CLIQUES, NODE_SETS
+from ..solvers.oracles.state_graph import by_search
 from .entry import Entry
 
 # The first also reads whatever none of them recognises.
@@ -30,6 +32,7 @@ ENTRIES = [
         polish=vertex_cover.polish,
         formats=_FORMATS,
         solution_format=PACE_COVER,
+        oracle=NODE_SETS,
         view=graph.draw_cover,
     ),
     Entry(
@@ -38,6 +41,7 @@ ENTRIES = [
         heuristics=_heuristics(independent_set),
         polish=independent_set.polish,
         formats=_FORMATS,
+        oracle=NODE_SETS,
         view=graph.draw_independent_set,
     ),
     Entry(
@@ -46,6 +50,7 @@ ENTRIES = [
         heuristics=_heuristics(clique),
         polish=clique.polish,
         formats=_FORMATS,
+        oracle=CLIQUES,
         view=graph.draw_clique,
     ),
     Entry(
@@ -54,6 +59,7 @@ ENTRIES = [
         heuristics=_heuristics(max_cut),
         polish=max_cut.polish,
         formats=_FORMATS,
+        oracle=by_search(16, "mask"),
         view=graph.draw_cut,
     ),
     Entry(
@@ -65,6 +71,7 @@ ENTRIES = [
         },
         polish=matching.polish,
         formats=_FORMATS,
+        oracle=by_search(12),
         view=graph.draw_matching,
     ),
 ]

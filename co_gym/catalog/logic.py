@@ -8,6 +8,7 @@ from ..rendering.formula import draw_formula
 from ..rendering.program import draw_program
 from ..solvers.base import Classical
 from ..solvers.logic import clause_search, exact_max_sat, exact_program, program_search
+from ..solvers.oracles.state_graph import by_search
 from .entry import Entry
 
 ENTRIES = [
@@ -20,6 +21,7 @@ ENTRIES = [
         },
         polish=clause_search.polish,
         formats=[CNF_FILE],
+        oracle=by_search(10, "mask", "values", "conflict"),
         view=draw_formula,
     ),
     Entry(
@@ -32,6 +34,7 @@ ENTRIES = [
         polish=program_search.polish,
         # The first also takes the files that none recognises, and it has no keywords to go by.
         formats=[MULTI_KNAPSACK_FILE, MPS_FILE, LP_FILE],
+        oracle=by_search(10, "mask", "low", "high", "owed", "conflict"),
         view=draw_program,
     ),
 ]

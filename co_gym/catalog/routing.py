@@ -5,6 +5,7 @@ from ..problems.routing.atsp import ATSP
 from ..problems.routing.tsp import TSP
 from ..rendering.tour import draw_tour
 from ..solvers.base import Classical
+from ..solvers.oracles.tours import TOURS
 from ..solvers.routing import construction, directed_search, exact_tour, held_karp, local_search
 from ..solvers.routing.or_tools import NeedsORTools, or_tools_tour
 from .entry import Entry
@@ -36,6 +37,7 @@ ENTRIES = [
         polish=local_search.polish,
         formats=[TSP_FILE, CITIES, MATRIX],
         solution_format=TOUR,
+        oracle=TOURS,
         view=draw_tour,
     ),
     Entry(
@@ -48,6 +50,7 @@ ENTRIES = [
         polish=directed_search.polish,
         formats=[ATSP_FILE, CITIES_IF_ASKED, ONE_WAY_MATRIX],
         solution_format=TOUR,
+        oracle=TOURS,
         view=draw_tour,
     ),
 ]

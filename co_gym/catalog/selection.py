@@ -6,6 +6,8 @@ from ..problems.selection.set_cover import SetCover
 from ..rendering.knapsack import draw_knapsack
 from ..rendering.set_cover import draw_sets
 from ..solvers.base import Classical
+from ..solvers.oracles.packings import PACKINGS
+from ..solvers.oracles.state_graph import by_search
 from ..solvers.selection import knapsack, set_cover
 from .entry import Entry
 
@@ -18,6 +20,7 @@ ENTRIES = [
             "greedy": Classical(set_cover.greedy),
         },
         formats=[OR_LIBRARY_COVER],
+        oracle=by_search(12),
         view=draw_sets,
     ),
     Entry(
@@ -25,6 +28,7 @@ ENTRIES = [
         exact=Classical(knapsack.exact, quick_size=1000),
         heuristics={"core": Classical(knapsack.core), "greedy": Classical(knapsack.greedy)},
         formats=[KNAPSACK_FILE, ITEM_TABLE],
+        oracle=PACKINGS,
         view=draw_knapsack,
     ),
 ]

@@ -7,6 +7,7 @@ from ..problems.routing.sdvrp import SDVRP
 from ..rendering.prize_tour import draw_orienteering, draw_prize_collecting
 from ..rendering.routes import draw_routes
 from ..solvers.base import Classical
+from ..solvers.oracles.state_graph import by_search
 from ..solvers.routing import (
     exact_prizes,
     greedy_trips,
@@ -53,6 +54,7 @@ ENTRIES = [
         polish=route_search.polish,
         formats=[CVRP_FILE],
         solution_format=SOL,
+        oracle=by_search(10),
         view=draw_routes,
     ),
     Entry(
@@ -71,6 +73,7 @@ ENTRIES = [
         polish=split_deliveries.polish,
         formats=[SDVRP_FILE],
         solution_format=SOL,
+        oracle=by_search(8),
         view=draw_routes,
     ),
     Entry(
@@ -81,6 +84,7 @@ ENTRIES = [
             "tsiligirides": Classical(greedy_trips.tsiligirides),
         },
         polish=prize_search.polish,
+        oracle=by_search(9),
         view=draw_orienteering,
     ),
     Entry(
@@ -91,6 +95,7 @@ ENTRIES = [
             "nearest-neighbour": Classical(greedy_trips.nearest_until_quota),
         },
         polish=prize_search.polish,
+        oracle=by_search(12),
         view=draw_prize_collecting,
     ),
     # It has no polish: a search over finished tours would use prizes that no player could know.
