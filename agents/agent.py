@@ -13,17 +13,20 @@ from co_gym.output import PathLike
 from co_gym.problem import Instance, Problem
 from co_gym.rollouts import Rollouts
 from co_gym.sizes import sample
-from co_gym.solvers.base import Answer, Request
+from co_gym.solvers.base import Answer, Preference, Request
 from co_gym.solving import Result, solve
 
-from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder
+from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder, with_decoder
+from .decoding.rebuild import refuse_rebuild
 from .devices import find_device
 from .policies import build_policy
-from .policies.base import Policy
+from .policies.base import MASKED, Moment, Policy
 from .run import CHECKPOINT, CONFIG, Run
 
 RATE_SHARE = 0.01
 """Active search's learning rate, as a share of the one that the agent was trained with."""
+MOST_EXPLAINED = 2000
+"""Preferences take memory in the square of the size."""
 
 
 class NeuralSolver(ABC):
@@ -58,13 +61,16 @@ class Agent(NeuralSolver):
         return f"<{self._problem.name} agent {self._name}>"
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
+        request = with_decoder(request, self._policy, instance)
         decoder, samples = find_decoder(request)
-        if request.decode not in (None, "greedy") and self._problem.hides_outcomes:
+        if request.decode != "greedy" and self._problem.hides_outcomes:
             return "the best of several episodes would gain from hindsight here; decode greedily"
-        if self._policy.gives_values and request.decode not in (None, *FOR_VALUES):
+        if self._policy.gives_values and request.decode not in FOR_VALUES:
             return f"it gives values, not probabilities; its decoders are {', '.join(FOR_VALUES)}"
-        if instance.size > self._policy.max_nodes:
-            return f"its size is {instance.size:,}, and the limit is {self._policy.max_nodes:,}"
+        whole, most = request.decode != "rebuild", self._policy.max_nodes
+        if whole and instance.size > most:
+            hint = "" if refuse_rebuild(Rollouts.of([instance]), 1) else "; decode by rebuild"
+            return f"its size is {instance.size:,}, and the limit is {most:,}{hint}"
         try:
             rollouts = Rollouts.of([self._problem.adopt(instance)])
         except InputError:
@@ -73,10 +79,29 @@ class Agent(NeuralSolver):
             return "the agent needs coordinates, and this instance gives only a matrix of costs"
         if rollouts.layout != self._policy.layout:
             return "its observations are laid out unlike those that the agent was trained on"
-        return self._policy.refuse(rollouts) or decoder.refuse(rollouts, samples)
+        return (self._policy.refuse(rollouts) if whole else None) or decoder.refuse(
+            rollouts, samples
+        )
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         return (candidate.answer for candidate in self._candidates(instances, request))
+
+    @torch.inference_mode()
+    def preferences(self, instance: Instance, actions: Sequence[int]) -> list[Preference]:
+        policy, adopted = self._policy, self._problem.adopt(instance)
+        if instance.size > MOST_EXPLAINED or not _mean_the_same(instance, adopted, actions):
+            return []
+        rollouts = Rollouts.of([adopted])
+        encoding, memory, found = policy.encode(policy.observe(rollouts)), None, []
+        for action in actions:
+            logits, features, memory = policy.decide(
+                encoding, Moment.of(rollouts, policy.device), memory
+            )
+            values = features[0, 0].masked_fill(features[0, 0] <= MASKED, torch.nan).cpu().numpy()
+            chances = logits[0, 0].softmax(dim=0).cpu().numpy()
+            found.append(Preference(chances, values if policy.gives_values else None))
+            rollouts.step(np.array([action]))
+        return found
 
     def _candidates(self, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:
         if request.decode == "active-search" and request.learning_rate is None:
@@ -84,9 +109,15 @@ class Agent(NeuralSolver):
         adopted = [self._problem.adopt(instance) for instance in instances]
         found = decode(self._policy, adopted, request)
         for given, played, (answer, merit) in zip(instances, adopted, found, strict=True):
-            # Under other options, the same actions could mean something else.
-            kept = given.problem == played.problem or answer.solution is None
+            kept = answer.solution is None or _mean_the_same(given, played, answer.actions or [])
             yield Candidate(answer if kept else replace(answer, actions=None), merit)
+
+
+def _mean_the_same(given: Instance, adopted: Instance, actions: Sequence[int]) -> bool:
+    """Under the agent's options, the same actions could build something else."""
+    if given.problem == adopted.problem:
+        return True
+    return given.problem.solution(given, actions) == adopted.problem.solution(adopted, actions)
 
 
 def load_run(run: PathLike, problem: str | None = None, device: str = "cpu") -> Agent:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from co_gym.errors import InputError
 from co_gym.output import PathLike
-from co_gym.run_names import is_untrained, run_folders
+from co_gym.run_names import is_pretrained, is_untrained, run_folders
 
 from .agent import NeuralSolver, load_run
 from .best_of import BestOf
 from .devices import find_device
+from .pretrained import Pretrained
 from .untrained import Untrained
 
 
@@ -18,11 +19,14 @@ def load(
 ) -> NeuralSolver:
     """The agent in a run folder. If `problem` is given, it must be the one that it learned.
 
-    Several folders make one solver that keeps the best of their answers. `untrained`, or
-    `untrained:AGENT`, is a new network for whatever problem it is given.
+    Several folders make one solver that keeps the best of their answers. `pretrained` is the
+    shipped agent, and `untrained[:AGENT]` a new network, for whatever problem it is given.
     """
     if isinstance(run, str | os.PathLike):
         name = os.fspath(run)
+        if is_pretrained(name):
+            find_device(device)
+            return Pretrained(problem, device)
         if is_untrained(name):
             _, colon, agent = name.partition(":")
             return Untrained(name, agent if colon else None, find_device(device))

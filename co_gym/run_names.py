@@ -3,7 +3,11 @@
 import os
 
 SEPARATOR = ","
-UNTRAINED = "untrained"
+PRETRAINED, UNTRAINED = "pretrained", "untrained"
+
+
+def is_pretrained(name: str) -> bool:
+    return name == PRETRAINED and not os.path.isdir(name)
 
 
 def is_untrained(name: str) -> bool:
@@ -25,4 +29,5 @@ def run_folders(name: str) -> list[str]:
 
 
 def names_networks(name: str) -> bool:
-    return not os.path.isfile(name) and (is_untrained(name) or bool(run_folders(name)))
+    built_in = is_pretrained(name) or is_untrained(name)
+    return not os.path.isfile(name) and (built_in or bool(run_folders(name)))

@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,12 +14,14 @@ from .formats.csv_solution import CSV_SOLUTION
 from .formats.json_solution import JSON_SOLUTION
 from .output import PathLike, write_whole
 from .problem import Instance, Solution
-from .run_names import UNTRAINED, names_networks
+from .run_names import PRETRAINED, UNTRAINED, names_networks
+from .solvers.automatic import automatic
 from .solvers.base import Answer, Classical, Request, Solver
 from .solvers.players import FunctionPlayer, Model, ModelPlayer
 from .workers.base import HERE, Job, Workers
 
 SolverLike = str | PathLike | Solver | Model | Callable[[Any], Any]
+AUTOMATIC = "the default solver"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Result:
     actions: list[int] = field(repr=False)
     """These replay the solution in the instance's environment."""
     seconds: float
+    decode: str | None = None
+    """The decoder, if the solver is an agent."""
 
     @property
     def feasible(self) -> bool:
@@ -70,7 +74,7 @@ def solve(
     """Solve with a solver's name, an agent, a run folder, a solution file, a Stable-Baselines3
     model, or a function from observation to action.
 
-    The default is `exact` where that is quick, and otherwise `heuristic`.
+    By default `exact` is tried where it has a chance, and then `heuristic`, for 5 s in all.
     """
     request = Request(seconds, seed, decode, samples, polish, temperature, learning_rate)
     name, found = find_solver(instance, solver)
@@ -85,8 +89,7 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
         raise InputError("the instance must come from co_gym.read or co_gym.make_instance")
     entry = entry_of(instance.problem.name)
     if solver is None:
-        quick = entry.exact is not None and instance.size <= entry.exact.quick_size
-        solver = "exact" if quick else "heuristic"
+        return AUTOMATIC, automatic(entry)
     if isinstance(solver, Model):
         solver = ModelPlayer(solver)
     elif callable(solver):
@@ -101,7 +104,7 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
         return name, importlib.import_module("co_gym_agents").load(name)
     if os.path.isfile(name):
         return name, Classical(lambda instance, budget: _from_file(name, instance))
-    choices = [*entry.solvers, UNTRAINED, "a run folder", "a solution file"]
+    choices = [*entry.solvers, PRETRAINED, UNTRAINED, "a run folder", "a solution file"]
     raise unknown(f"{instance.problem.name} solver", name, choices)
 
 
@@ -134,10 +137,13 @@ def results(
     Where a solver works in batches or threads, only the mean time is meaningful.
     """
     polish = entry_of(instances[0].problem.name).polish if request.polish else None
-    label = f"{name}+polish" if request.polish else name
     found = workers.run(Job(solver, request, polish), instances)
     for instance, (answer, seconds) in zip(instances, found, strict=True):
-        yield checked(instance, label, answer, seconds)
+        label, decode = name, answer.method
+        if name == AUTOMATIC:
+            label, decode = str(answer.method), None
+        label += "+polish" * request.polish
+        yield replace(checked(instance, label, answer, seconds), decode=decode)
 
 
 def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Result:

@@ -108,8 +108,8 @@ def test_the_command_trains_evaluates_and_draws_it(colouring, cli, tmp_path):
 def test_a_bare_problem_is_solved_at_random_and_drawn(base):
     co_gym.register(type("Mine", (base,), {"name": "mine"}))
     (instance,) = co_gym.catalog.make_problem("mine", {}).test_instances(0, 1, 8)
-    result = co_gym.solve(instance)
-    assert result.objective == co_gym.solve(instance, "random").objective
+    result = co_gym.solve(instance, seconds=0.1)
+    assert (result.solver, result.status) == ("random", "feasible")
     env = gym.make("co_gym/Mine-v0", instance=instance, render_mode="rgb_array")
     env.reset()
     first = env.render()

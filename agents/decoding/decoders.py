@@ -1,6 +1,7 @@
 """The decoders by name, and the loop that batches instances and keeps each one's best episode."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from .beam import beam, refuse_beam
 from .multistart import multistart
 from .pace import Pace
 from .play import Episodes, play
+from .rebuild import rebuild, refuse_rebuild
 from .sampling import sample
 from .search import Decoder, Search
 
@@ -43,9 +45,21 @@ DECODERS = {
     "multistart": Decoder(multistart, 100, side_by_side=min),
     # Each instance has weights of its own, so it fills a batch alone.
     "active-search": Decoder(active_search, 12_800, lambda *_: PAIRS_AT_ONCE, refuse_active_search),
+    "rebuild": Decoder(rebuild, 30, lambda *_: PAIRS_AT_ONCE, refuse_rebuild),
 }
+MOST_AT_ONE_GO = 500
+"""A larger round trip is rebuilt in stretches, unless another decoder is asked for."""
 FOR_VALUES = ("greedy", "sample", "multistart")
 """Those that suit a policy whose logits are action values."""
+
+
+def with_decoder(request: Request, policy: Policy, instance: Instance) -> Request:
+    """The request, naming the decoder that suits the instance if it named none."""
+    if request.decode is not None:
+        return request
+    large = instance.size > MOST_AT_ONE_GO and not policy.gives_values
+    rebuilds = large and not refuse_rebuild(Rollouts.of([instance]), 1)
+    return replace(request, decode="rebuild" if rebuilds else "greedy")
 
 
 def find_decoder(request: Request) -> tuple[Decoder, int]:
@@ -64,16 +78,17 @@ def find_decoder(request: Request) -> tuple[Decoder, int]:
 
 def decode(policy: Policy, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:
     """Solve instances in batches, each of which pools its instances' time."""
-    decoder, samples = find_decoder(request)
     for _, alike in groupby(instances, lambda one: (one.size, tuple(vars(one.data)))):
         group = list(alike)
+        own = with_decoder(request, policy, group[0])
+        decoder, samples = find_decoder(own)
         rows = Rollouts.of(group[:1]).batch.present.shape[1]
         count = max(1, PAIRS_AT_ONCE // (rows * max(rows, decoder.side_by_side(samples, rows))))
         for start in range(0, len(group), count):
             batch = group[start : start + count]
             at_once = max(1, PAIRS_AT_ONCE // (len(batch) * rows))
             pace = Pace(request.seconds and request.seconds * len(batch))
-            yield from _best(decoder, Search(policy, batch, request, samples, at_once, pace))
+            yield from _best(decoder, Search(policy, batch, own, samples, at_once, pace))
 
 
 @torch.inference_mode()
@@ -91,5 +106,6 @@ def _best(decoder: Decoder, search: Search) -> list[Candidate]:
     for row, instance in enumerate(search.instances):
         played, failed = winners[row]
         solution = None if failed else instance.problem.solution(instance, played)
-        found.append(Candidate(Answer(solution, actions=played), best[row]))
+        answer = Answer(solution, actions=played, method=search.request.decode)
+        found.append(Candidate(answer, best[row]))
     return found

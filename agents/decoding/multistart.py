@@ -16,8 +16,9 @@ def multistart(search: Search) -> Iterator[Episodes]:
     opening = Rollouts.of(instances)
     mask = opening.state.mask
     count = min(search.samples, int(mask.sum(axis=1).max()))
-    for fixed in _symmetries(policy.observe(opening), opening.structure == "plane"):
-        encoding = policy.encode(fixed)
+    fixed = policy.observe(opening)
+    for symmetry in range(8 if opening.structure == "plane" else 1):
+        encoding = policy.encode(turned(fixed, symmetry))
         logits = policy.decide(encoding, Moment.of(opening, policy.device)).logits
         starts = spread_starts(logits[:, 0].cpu().numpy(), mask, count)
         for size in search.pace.rounds(count, search.at_once):
@@ -27,14 +28,13 @@ def multistart(search: Search) -> Iterator[Episodes]:
             return
 
 
-def _symmetries(fixed: Fixed, planar: bool) -> Iterator[Fixed]:
-    yield fixed
-    if not planar:
-        return
+def turned(fixed: Fixed, symmetry: int) -> Fixed:
+    """Under one of the square's eight symmetries, of which 0 changes nothing."""
+    if not symmetry:
+        return fixed
     points, rest = fixed.nodes[..., :2], fixed.nodes[..., 2:]
     # Mirrored within their own bounding box, the points stay normalised as in training.
     mirrored = (points.amax(dim=1, keepdim=True) - points) * fixed.present[..., None]
-    for index in range(1, 8):
-        flips = torch.tensor([index & 1, index & 2], device=points.device).bool()
-        turned = torch.where(flips, mirrored, points)
-        yield fixed._replace(nodes=torch.cat([turned.flip(2) if index & 4 else turned, rest], 2))
+    flips = torch.tensor([symmetry & 1, symmetry & 2], device=points.device).bool()
+    points = torch.where(flips, mirrored, points)
+    return fixed._replace(nodes=torch.cat([points.flip(2) if symmetry & 4 else points, rest], 2))

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from numbers import Real
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
 
 from ..errors import InputError
 from ..problem import Instance, Solution
@@ -71,6 +73,8 @@ class Answer:
     """No solution has a better objective than this."""
     actions: list[int] | None = None
     """What was played, if the solver played the environment."""
+    method: str | None = None
+    """What the solver chose to use, if it had a choice: a decoder, or another solver."""
 
 
 @runtime_checkable
@@ -82,6 +86,20 @@ class Solver(Protocol):
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         """One answer an instance, in order."""
+
+
+class Preference(NamedTuple):
+    """What a policy thinks of each action (A,) in one state."""
+
+    chances: np.ndarray
+    values: np.ndarray | None = None
+    """Its Q-values, if it has any; NaN where it gives none."""
+
+
+@runtime_checkable
+class Explains(Protocol):
+    def preferences(self, instance: Instance, actions: Sequence[int]) -> list[Preference]:
+        """One before each of the `actions`, or none at all if it cannot say."""
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,12 @@ from co_gym.problems.routing.tsp import TSP
 from co_gym.rollouts import Rollouts, renumber
 from co_gym.solvers.base import Request
 from co_gym_agents.decoding import decoders
-from co_gym_agents.decoding.play import gumbel_noise, spread_starts
+from co_gym_agents.decoding.choosing import draw
+from co_gym_agents.decoding.play import spread_starts
 from co_gym_agents.policies import build_policy
 from co_gym_agents.policies.base import Moment
 from co_gym_agents.recipes import resolve
+from co_gym_agents.training.scheduled_sampling import gumbel_noise
 
 CPU = torch.device("cpu")
 
@@ -75,7 +77,7 @@ def test_a_time_limit_ends_an_endless_search(agent):
 )
 def test_an_unsuitable_instance_is_refused_with_the_reason(agent, problem, data, reason):
     with pytest.raises(co_gym.InputError, match=reason):
-        agent.solve(co_gym.make_instance(problem, **data))
+        agent.solve(co_gym.make_instance(problem, **data), decode="greedy")
 
 
 def test_an_atsp_agent_solves_a_tsp_given_as_a_matrix(tmp_path):
@@ -127,6 +129,10 @@ def test_sampling_follows_the_softmax():
     logits = torch.tensor([0.7, 0.2, 0.1]).log().expand(20_000, 3)
     chosen = (logits + gumbel_noise(logits, torch.Generator().manual_seed(0))).argmax(dim=1)
     assert (chosen.bincount() / 20_000).tolist() == pytest.approx([0.7, 0.2, 0.1], abs=0.01)
+    uniforms, legal = np.array([0.69, 0.71, 0.91]), np.ones((3, 3), bool)
+    chosen, log_probs = draw(logits[:3].numpy() + 5, legal, uniforms, 1.0)
+    assert chosen.tolist() == [0, 1, 2]
+    assert np.exp(log_probs) == pytest.approx([0.7, 0.2, 0.1])
 
 
 def test_starts_are_the_likeliest_legal_actions():

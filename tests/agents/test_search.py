@@ -184,7 +184,8 @@ def test_a_beam_of_one_is_greedy(tsp_run):
     agent, instances = agents.load(tsp_run), make_problem("tsp", {}).test_instances(0, 6, 12)
     instances.append(co_gym.make_instance("tsp", coordinates=[(3, 3)] * 6))  # all ties
     narrow = agent.answers(instances, Request(decode="beam", samples=1))
-    assert list(narrow) == list(agent.answers(instances, Request()))
+    greedy = agent.answers(instances, Request())
+    assert [one.actions for one in narrow] == [one.actions for one in greedy]
 
 
 def test_a_beam_too_wide_for_memory_is_refused(tsp_run):
@@ -208,7 +209,7 @@ def test_a_beam_too_wide_for_memory_is_refused(tsp_run):
 )
 def test_temperature_divides_the_logits_of_legal_actions(temperature, shares):
     policy = Scripted(SORT, table({(2,): [0.8, 0.2, 100]}))
-    sampler, first = torch.Generator().manual_seed(0), np.full((1, 1, 2000), 2)
+    sampler, first = np.random.default_rng(0), np.full((1, 1, 2000), 2)
     episodes = play(
         policy, None, Rollouts.of([SORT], 2000), sampler, first, temperature=temperature
     )

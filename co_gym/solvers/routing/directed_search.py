@@ -3,6 +3,8 @@
 The move swaps two adjacent stretches of any length. Or-opt is the case where one is short.
 """
 
+import sys
+
 import numpy as np
 from numba import njit
 
@@ -19,7 +21,9 @@ KICKS_BETWEEN_CLOCK_READS = 500
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
-    return _search(instance.data.geometry, np.array(solution, np.int64), 0, budget)
+    """To a local optimum, and then by iterated search for as long as was asked, if a time was."""
+    kicks = sys.maxsize if budget.chosen else 0
+    return _search(instance.data.geometry, np.array(solution, np.int64), kicks, budget)
 
 
 def iterated_search(instance: Instance, budget: Budget) -> Answer:

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from ...problem import Instance, Solution
-from ...problems.routing.distances import MATRIX, cycle_length, distance
+from ...problems.routing.distances import MATRIX, cycle_length, distance, distance_matrix
 from ...problems.routing.neighbours import neighbour_lists
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
@@ -22,6 +22,11 @@ KICKS_PER_CITY = 20
 MAX_KICKS = 100_000
 KICKS_BETWEEN_CLOCK_READS = 1000
 LOG_LENGTH = 4096
+TIMED_NEIGHBOURS = 40
+"""Enough to reach from one cluster to the next. Only long edges make a search look that far."""
+TIMED_MATRIX_SIZE = 600
+HEAT = 0.3
+"""The first temperature, over the mean length of an edge."""
 
 # `counters` holds the number of cities waiting to be examined, and of exchanges logged.
 Tour = namedtuple("Tour", "order position waiting is_waiting log counters")
@@ -29,8 +34,9 @@ WAITING, LOGGED = range(2)
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
-    """Improve a tour until no 2-opt or Or-opt move between near neighbours shortens it."""
-    return _search(instance, np.array(solution, np.int64), 0, budget)
+    """Improve a tour until no 2-opt or Or-opt move between near neighbours shortens it, and then
+    by iterated search for as long as was asked, if a time was."""
+    return _search(instance, np.array(solution, np.int64), 0, budget, timed=budget.chosen)
 
 
 def two_opt(instance: Instance, budget: Budget) -> Answer:
@@ -44,12 +50,16 @@ def iterated_search(instance: Instance, budget: Budget) -> Answer:
     return Answer(_search(instance, start, min(KICKS_PER_CITY * instance.size, MAX_KICKS), budget))
 
 
-def _search(instance: Instance, order: np.ndarray, kicks: int, budget: Budget) -> list[int]:
+def _search(
+    instance: Instance, order: np.ndarray, kicks: int, budget: Budget, timed: bool = False
+) -> list[int]:
     size, first = instance.size, order[0]
     if size < 4:
         return order.tolist()
     metric, geometry = int(instance.data.metric), instance.data.geometry
-    near = neighbour_lists(metric, geometry, NEIGHBOURS)
+    near = neighbour_lists(metric, geometry, TIMED_NEIGHBOURS if timed else NEIGHBOURS)
+    if timed and size <= TIMED_MATRIX_SIZE:
+        metric, geometry = MATRIX, distance_matrix(metric, geometry)
     tour = Tour(
         order, np.argsort(order), np.empty(size, np.int64), np.zeros(size, np.bool_),
         np.empty((LOG_LENGTH, 4), np.int64), np.zeros(2, np.int64),
@@ -62,9 +72,32 @@ def _search(instance: Instance, order: np.ndarray, kicks: int, budget: Budget) -
     rng = np.random.default_rng(budget.seed)
     while kicks > 0 and size >= 8 and not budget.spent:
         draws = rng.random((min(kicks, KICKS_BETWEEN_CLOCK_READS), 3))
-        _kick(metric, geometry, near, tour, noise, draws)
+        _kick(metric, geometry, near, tour, noise, draws, np.zeros(len(draws)))
         kicks -= len(draws)
-    return np.roll(order, -tour.position[first]).tolist()
+    if timed and size >= 8:
+        order = _anneal(metric, geometry, near, tour, noise, budget, rng)
+    return np.roll(order, -int(np.argmax(order == first))).tolist()
+
+
+def _anneal(
+    metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float, budget: Budget,
+    rng: np.random.Generator,
+) -> np.ndarray:  # fmt: skip
+    """Kick until the time is up, and return the best order seen. Once every city has had its
+    share of kicks, some that lengthen the tour are kept too, fewer and fewer."""
+    size, kicks, warm_seconds = len(tour.order), 0, 0.0
+    best, shortest = tour.order.copy(), cycle_length(metric, geometry, tour.order)
+    while left := budget.left:
+        if kicks <= KICKS_PER_CITY * size:
+            warm_seconds = left
+        heat = (kicks > KICKS_PER_CITY * size) * HEAT * abs(shortest) / size * left / warm_seconds
+        count = min(KICKS_BETWEEN_CLOCK_READS, 2 * size)
+        allowances = heat * rng.standard_exponential(count)
+        _kick(metric, geometry, near, tour, noise, rng.random((count, 3)), allowances)
+        kicks += count
+        if (length := cycle_length(metric, geometry, tour.order)) < shortest:
+            best, shortest = tour.order.copy(), length
+    return best
 
 
 @njit(cache=True, nogil=True)
@@ -79,11 +112,13 @@ def _settle(metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noi
 
 @njit(cache=True, nogil=True)
 def _kick(
-    metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float, draws: np.ndarray
-) -> None:
+    metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float,
+    draws: np.ndarray, allowances: np.ndarray,
+) -> None:  # fmt: skip
+    """A kick is undone if, once repaired, it lengthens the tour by more than its allowance."""
     order, size = tour.order, len(tour.order)
     span = min(KICK_SPAN, (size - 4) // 2)
-    for start, first_length, second_length in draws:
+    for kick, (start, first_length, second_length) in enumerate(draws):
         # Swap two adjacent stretches: a (b..c) (d..e) f becomes a (d..e) (b..c) f.
         i = int(start * size)
         j = i + 2 + int(first_length * (span - 1))
@@ -98,7 +133,7 @@ def _kick(
         _exchange(tour, a, e, d, c)
         _exchange(tour, e, c, b, f)
         loss -= _descend(metric, geometry, near, tour, noise)
-        if loss > noise and tour.counters[LOGGED] <= LOG_LENGTH:
+        if loss > noise + allowances[kick] and tour.counters[LOGGED] <= LOG_LENGTH:
             for entry in range(tour.counters[LOGGED] - 1, -1, -1):
                 a, b, c, d = tour.log[entry]
                 _reconnect(tour.order, tour.position, a, c, b, d)

@@ -1,0 +1,69 @@
+"""The agents that ship in the wheel: one run folder a problem, without its optimisers' state."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+from co_gym.errors import InputError
+from co_gym.problem import Instance
+from co_gym.rollouts import Rollouts
+from co_gym.run_names import PRETRAINED
+from co_gym.solvers.base import Answer, Preference, Request
+
+from .agent import Agent, NeuralSolver, load_run
+from .run import CONFIG, Run
+
+WEIGHTS = Path(__file__).parent / "weights"
+
+
+def shipped() -> list[str]:
+    return sorted(path.parent.name for path in WEIGHTS.glob(f"*/{CONFIG}"))
+
+
+class Pretrained(NeuralSolver):
+    """It loads an agent when an instance first needs it."""
+
+    def __init__(self, problem: str | None, device: str) -> None:
+        super().__init__(PRETRAINED)
+        if problem not in (None, *shipped()):
+            raise InputError(_none_for(str(problem)))
+        self._problem, self._device = problem, device
+        self._loaded: dict[str, Agent] = {}
+
+    def refuse(self, instance: Instance, request: Request) -> str | None:
+        name = instance.problem.name
+        if self._problem not in (None, name):
+            return f"the agent was loaded for {self._problem}, not {name}"
+        if name not in shipped():
+            return _none_for(name)
+        return self._agent_for(instance).refuse(instance, request)
+
+    def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
+        for agent, group in groupby(instances, self._agent_for):
+            yield from agent.answers(list(group), request)
+
+    def preferences(self, instance: Instance, actions: Sequence[int]) -> list[Preference]:
+        return self._agent_for(instance).preferences(instance, actions)
+
+    def _agent_for(self, instance: Instance) -> Agent:
+        """Its problem's own, unless that needs points where there is only a matrix, and the agent
+        of a more general problem can take it."""
+        own = self._load(instance.problem.name)
+        if own._policy.layout.structure != "plane" or Rollouts.of([instance]).structure == "plane":
+            return own
+        for name in shipped():
+            with suppress(InputError):
+                if name != instance.problem.name:
+                    Run(WEIGHTS / name).read_config().problem.adopt(instance)
+                    return self._load(name)
+        return own
+
+    def _load(self, name: str) -> Agent:
+        if name not in self._loaded:
+            self._loaded[name] = load_run(WEIGHTS / name, device=self._device)
+        return self._loaded[name]
+
+
+def _none_for(problem: str) -> str:
+    return f"no agent is shipped for {problem}; train one with co-gym train --problem {problem}"
