@@ -8,7 +8,7 @@ install: .venv/installed
 
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 test: install

@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from co_gym import catalog
 from co_gym_agents.cli.main import main
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+# A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SHARED = Path(__file__).parents[2] / "shared" / "instances"
 

@@ -39,7 +39,7 @@ def test_every_solver_replays_in_the_env_and_respects_the_bound(entry, size):
     sign = 1 if entry.problem.maximize else -1
     for instance in entry.problem().test_instances(2, 2, size):
         solvers = [name for name, one in entry.solvers.items() if size <= (one.max_size or size)]
-        results = [co_gym.solve(instance, name, seconds=2) for name in solvers]
+        results = [co_gym.solve(instance, name, seconds=0.3) for name in solvers]
         if entry.polish is not None:
             results.append(co_gym.solve(instance, "random", polish=True))
             assert sign * results[-1].objective >= sign * results[-2].objective - 1e-9
