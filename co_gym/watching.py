@@ -1,49 +1,95 @@
-"""Replay a result in a window, or save it as a GIF or a PNG."""
+"""Watch solvers side by side: in a window, in a notebook, or as a GIF or a PNG."""
 
-import io
+from __future__ import annotations
+
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from .catalog import entry_of
 from .errors import InputError
+from .options import configure
 from .output import PathLike, check_output, write_whole
-from .rendering.scene import Scene
-from .solving import Result
+from .problem import Instance
+from .run_names import PRETRAINED
+from .solvers.base import Request
+from .solving import SolverLike, check_decoder_is_used, find_solver
+from .viewer.comparison import Comparison
 
-MAX_FRAMES = 120
-MOST_FPS, LEAST_FPS, TARGET_SECONDS = 20, 3, 7
-FINAL_PAUSE_MS = 2500
+if TYPE_CHECKING:
+    from .viewer.pictures import Picture
+
+HUMAN = "human"
+MOST_SOLVERS = 8
 NO_DISPLAY = "there is no display to open a window on; save a GIF with --out FILE.gif"
 
 
-def watch(result: Result, out: PathLike | None = None) -> None:
-    """Show how a result's solution is built. `out` names a GIF, or a PNG of the last step."""
-    check_destination(out)
-    steps = len(result.actions)
-    if not steps:
-        raise InputError(f"{result.solver} found nothing that the environment can replay")
-    shown = (
-        np.unique(np.linspace(0, steps, min(steps + 1, MAX_FRAMES)).round()).astype(int).tolist()
-    )
-    fps = float(np.clip(len(shown) / TARGET_SECONDS, LEAST_FPS, MOST_FPS))
-    if out is None:
-        _show(_frames(result, shown), fps)
-    elif Path(out).suffix.lower() == ".png":
-        write_whole(out, _png(next(_frames(result, [steps]))))
-    else:
-        write_whole(out, _gif(list(_frames(result, shown)), fps))
+def watch(
+    instances: Instance | Iterable[Instance],
+    solvers: SolverLike | Sequence[SolverLike] | None = None,
+    *,
+    out: PathLike | None = None,
+    **settings: Any,
+) -> Picture | None:
+    """Show how solvers build their solutions, beside the optimum. `settings` are those of `solve`.
 
-
-def check_destination(out: PathLike | None) -> None:
-    if out is not None:
+    It opens a window, whose N key goes to the next of the `instances` and where the solver `human`
+    is you. With `out`, a GIF or a PNG of the end, or in a notebook, it returns the picture instead.
+    """
+    request = configure(Request(), settings, "setting")
+    several = isinstance(solvers, Sequence) and not isinstance(solvers, str)
+    named: list[Any] = list(solvers) if several else [solvers]  # type: ignore[arg-type]
+    if not 1 <= len(named) <= MOST_SOLVERS:
+        raise InputError(f"watch from 1 to {MOST_SOLVERS} solvers, not {len(named)}")
+    if HUMAN in named and out is not None:
+        raise InputError("human plays in a window, so it cannot be saved; leave out --out")
+    windowed = out is None and (HUMAN in named or not _in_a_notebook())
+    if windowed:
+        _check_display()
+    elif out is not None:
         if Path(out).suffix.lower() not in (".gif", ".png"):
             raise InputError(f"{out} must end in .gif or .png")
         check_output(out)
-        return
+
+    comparisons = _comparisons(
+        instances if isinstance(instances, Iterable) else [instances], named, request
+    )
+    if windowed:
+        from .viewer.player import Player
+
+        Player(comparisons).run()
+        return None
+    from .viewer.pictures import animation, still
+
+    picture = (still if str(out).lower().endswith(".png") else animation)(next(comparisons))
+    if out is not None:
+        write_whole(out, picture.data)
+    return picture
+
+
+def _comparisons(
+    instances: Iterable[Instance], named: list[Any], request: Request
+) -> Iterator[Comparison]:
+    solvers = None
+    for instance in instances:
+        solvers = [find_solver(instance, one) for one in named if one != HUMAN]
+        if not solvers:  # a person alone plays against the shipped agent, if there is one
+            solvers = [find_solver(instance, PRETRAINED)]
+            if solvers[0][1].refuse(instance, request):
+                solvers = [find_solver(instance, None)]
+        check_decoder_is_used(request, [solver for _, solver in solvers])
+        yield Comparison(instance, solvers, request, HUMAN in named)
+    if solvers is None:
+        raise InputError("there is no instance to watch")
+
+
+def _in_a_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _check_display() -> None:
     # Asked with no display, SDL prints complaints of its own.
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
         raise InputError(NO_DISPLAY)
@@ -57,52 +103,3 @@ def check_destination(out: PathLike | None) -> None:
     window.close()
     if not visible:
         raise InputError(NO_DISPLAY)
-
-
-def _frames(result: Result, steps: list[int]) -> Iterator[np.ndarray]:
-    from .rendering.frame import draw_frame
-
-    scene, played = Scene(result.instance), 0
-    view = entry_of(result.instance.problem.name).view
-    for step in steps:
-        for action in result.actions[played:step]:
-            scene.play(action)
-        played = step
-        yield draw_frame(scene, view, result.solver)
-
-
-def _show(frames: Iterator[np.ndarray], fps: float) -> None:
-    from .rendering.window import Window
-
-    window = Window()
-    try:
-        frame = next(frames)
-        while not window.closed:
-            window.show(frame, fps)
-            frame = next(frames, frame)
-    finally:
-        window.close()
-
-
-def _png(frame: np.ndarray) -> bytes:
-    from PIL import Image
-
-    file = io.BytesIO()
-    Image.fromarray(frame).save(file, "PNG", optimize=True)
-    return file.getvalue()
-
-
-def _gif(frames: list[np.ndarray], fps: float) -> bytes:
-    from PIL import Image
-
-    # One palette for all frames keeps colours steady, and lets the file store only what changes.
-    samples = np.concatenate([frames[len(frames) // 3], frames[2 * len(frames) // 3], frames[-1]])
-    palette = Image.fromarray(samples).quantize(128, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (
-        Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
-        for frame in frames
-    )
-    durations = [round(1000 / fps)] * len(rest) + [FINAL_PAUSE_MS]
-    file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-    return file.getvalue()

@@ -40,6 +40,7 @@ def test_solve_prints_only_json_when_asked(cli, tsp_run):
         "file": "square.tsp",
         "problem": "tsp",
         "solver": str(tsp_run),
+        "decode": "greedy",
         "objective": 40,
         "feasible": True,
         "status": "feasible",

@@ -54,7 +54,7 @@ def test_results_equal_serial_ones(tmp_path, monkeypatch, tsp_run):
             ["heuristic", "random", tsp_run], problem="tsp", size=[7, 12], instances=9,
             decode="sample", samples=2, polish=True, workers=workers,
         )  # fmt: skip
-        return [record | {"seconds": None} for record in found.results], found.instances
+        return [record | {"seconds": None} for record in found.results + found.instances]
 
     assert evaluation(2) == evaluation(1) == evaluation(None)
 

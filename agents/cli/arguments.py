@@ -6,11 +6,17 @@ from typing import Any, NoReturn
 from ..launch import speaks
 
 SOLVER = (
-    "exact, heuristic, random, a heuristic's name, a run folder, the best of several (A,B,C), "
-    "untrained[:AGENT] or a solution file"
+    "exact, heuristic, random, pretrained, a heuristic's name, a run folder, the best of several "
+    "(A,B,C), untrained[:AGENT] or a solution file"
 )
-DECODER = "for agents: greedy (default), sample, beam, multistart or active-search"
-SAMPLES = "episodes to sample (1280) or for active-search (12800); beam width (10); starts (100)"
+DECODER = (
+    "for agents: greedy (default), sample, beam, multistart, active-search, or rebuild (the "
+    "default for tours of over 500 cities)"
+)
+SAMPLES = (
+    "episodes to sample (1280) or for active-search (12800); beam width (10); starts (100); "
+    "sweeps to rebuild (30)"
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,7 +44,7 @@ def build_parser() -> Parser:
         ("train", "train an agent into a run folder", _train),
         ("evaluate", "compare solvers against exact references", _evaluate),
         ("solve", "solve instance files", _solve),
-        ("watch", "watch a solution being built, or save it as a GIF", _watch),
+        ("watch", "watch solvers beside the optimum, play yourself, or save a GIF", _watch),
         ("list", "list the problems with their solvers, formats and limits", lambda _: None),
     ):
         add_flags(commands.add_parser(name, help=summary, description=summary))
@@ -92,7 +98,11 @@ def _train(parser: Parser) -> None:
         help="reinforce, cross-entropy, scheduled-sampling, e2e, mixer, dqn or ppo",
     )
     add("--preset", metavar="NAME", help="fast (default), or paper for the published settings")
-    add("--baseline", metavar="NAME", help="of reinforce: shared, rollout, critic or exponential")
+    add(
+        "--baseline",
+        metavar="NAME",
+        help="of reinforce: preference, shared, rollout, critic or exponential",
+    )
     add("--batch", type=int, metavar="N", help="instances a step")
     add("--rollouts", type=int, metavar="N", help="sampled episodes an instance")
     add("--learning-rate", type=float, metavar="RATE")
@@ -131,13 +141,15 @@ def _evaluate(parser: Parser) -> None:
     add("--reference-seconds", type=float, metavar="S", help="for each reference (default 10)")
     _workers(parser, "the classical solvers and the references")
     add("--json", metavar="FILE", help="also write JSON; - is standard output")
+    add("--csv", metavar="FILE", help="also write a row for each instance and solver")
+    add("--report", metavar="FILE", help="also write a self-contained HTML page, with charts")
 
 
 def _solve(parser: Parser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE")
     _problem(parser)
-    add("--solver", metavar="SOLVER", help=f"{SOLVER} (default: exact if quick, else heuristic)")
+    add("--solver", metavar="SOLVER", help=f"{SOLVER} (default: exact, then heuristic, for 5 s)")
     _solving(parser)
     add("--seed", type=int, metavar="N", help="for solvers that draw random numbers (default 0)")
     add("--out", metavar="FILE", help="write the solution, such as a .tour")
@@ -146,10 +158,17 @@ def _solve(parser: Parser) -> None:
 
 def _watch(parser: Parser) -> None:
     add = parser.add_argument
-    add("file", nargs="?", default=None, metavar="FILE", help="default: a generated instance")
+    add("files", nargs="*", default=[], metavar="FILE", help="default: generated instances")
     _problem(parser)
     add("--size", type=int, metavar="N")
     add("--seed", type=int, metavar="N", help="of the generated instance (default 0)")
-    add("--solver", metavar="SOLVER", help=SOLVER)
+    several: dict[str, Any] = {"dest": "solvers", "nargs": "+", "action": "extend"}
+    add(
+        "--solver",
+        "--solvers",
+        **several,
+        metavar="SOLVER",
+        help=f"one or more of: human, {SOLVER}",
+    )
     _solving(parser)
     add("--out", metavar="FILE", help="save a .gif, or a .png of the end, instead of a window")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from co_gym import InputError, evaluate
+from co_gym.output import write_whole
 
 from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 
@@ -12,10 +13,14 @@ from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 def run(
     solvers: Sequence[str] = ("heuristic", "random"),
     json: str | None = None,
+    csv: str | None = None,
+    report: str | None = None,
     device: str | None = None,
     **flags: Any,
 ) -> None:
-    check_outputs([json], [*flags.get("files", ()), flags.get("known"), *solvers])
+    if STANDARD_OUTPUT in (csv, report):
+        raise InputError("--csv and --report take a file name; for standard output use --json -")
+    check_outputs([json, csv, report], [*flags.get("files", ()), flags.get("known"), *solvers])
     if "files" in flags and "instances" in flags:
         raise InputError("--instances applies to generated instances, not to --files")
     if "problem" not in flags and "known" not in flags and (trained := trained_on(solvers)):
@@ -28,4 +33,7 @@ def run(
     if json == STANDARD_OUTPUT:
         print(evaluation.to_json())
     elif json is not None:
-        evaluation.save(json)
+        write_whole(json, evaluation.to_json() + "\n")
+    for path, content in ((csv, evaluation._csv), (report, evaluation._html)):
+        if path is not None:
+            write_whole(path, content())

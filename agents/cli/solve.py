@@ -5,7 +5,7 @@ from json import dumps
 from typing import Any
 
 from co_gym import InputError, read
-from co_gym.evaluation.report import number_text, seconds_text
+from co_gym.evaluation.record import number_text, seconds_text
 from co_gym.output import write_whole
 from co_gym.solvers.base import Request
 from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_solver, results
@@ -61,7 +61,7 @@ def run(
 
 
 def _record(file: str, result: Result) -> dict[str, Any]:
-    names = "solver", "objective", "feasible", "status", "bound", "solution", "seconds"
+    names = "solver", "decode", "objective", "feasible", "status", "bound", "solution", "seconds"
     head = {"file": file, "problem": result.instance.problem.name}
     return head | {name: getattr(result, name) for name in names}
 
@@ -80,7 +80,8 @@ def _summary(file: str, result: Result) -> str:
         verdict += f", bound {number_text(result.bound)}"
     if result.remark:
         verdict += f"; {result.remark}"
-    return f"{file}: {verdict} ({problem.name}, {result.solver}, {seconds_text(result.seconds)})"
+    how = [problem.name, result.solver, result.decode, seconds_text(result.seconds)]
+    return f"{file}: {verdict} ({', '.join(filter(None, how))})"
 
 
 def _solution_text(result: Result) -> str:

@@ -1,39 +1,47 @@
 """`co-gym watch`."""
 
+import os
+from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
-from co_gym import InputError, read, solve, watch
+from co_gym import InputError, read, watch
 from co_gym.catalog import make_problem
+from co_gym.problem import Instance
 from co_gym.sizes import check_batch_size, size_range
-from co_gym.watching import check_destination
 
-from .common import on_device, trained_on
+from .common import check_outputs, on_device, trained_on
 
 
 def run(
-    file: str | None,
+    files: Sequence[str] = (),
     problem: str | None = None,
     options: dict[str, str] | None = None,
     size: int | None = None,
     seed: int = 0,
-    solver: str | None = None,
+    solvers: Sequence[str] = (),
     device: str | None = None,
     out: str | None = None,
     **settings: Any,
 ) -> None:
-    trained = trained_on([solver]) if problem is None else {}
+    if not files and len(solvers) > 1 and os.path.isfile(solvers[-1]):  # --solver NAME FILE
+        files, solvers = solvers[-1:], solvers[:-1]
+    if out is not None and len(files) > 1:
+        raise InputError("--out holds one instance; name one file")
+    check_outputs([out], files)
+    trained = trained_on(solvers) if problem is None else {}
     problem = trained.get("problem", problem)
-    if file is None:
+    instances: Iterable[Instance]
+    if not files:
         chosen = make_problem(problem or "tsp", trained.get("options", {}) | (options or {}))
-        size = size_range(chosen, trained.get("size") if size is None else size)[0]
-        check_batch_size(chosen, 1, size, observed=False)
-        (instance,) = chosen.test_instances(seed, 1, size)
+        own_size = size_range(chosen, trained.get("size") if size is None else size)[0]
+        check_batch_size(chosen, 1, own_size, observed=False)
+        instances = (chosen.test_instances(one, 1, own_size)[0] for one in count(seed))
     elif size is not None:
         raise InputError("--size applies to a generated instance, not to a file")
     else:
-        instance = read(file, problem, **options or {})
-    check_destination(out)
-    found = None if solver is None else on_device(solver, device)
-    watch(solve(instance, found, seed=seed, **settings), out)
+        instances = [read(file, problem, **options or {}) for file in files]
+    found = [on_device(solver, device) for solver in solvers]
+    watch(instances, found or None, out=out, seed=seed, **settings)
     if out is not None:
         print(f"Wrote {out}")

@@ -1,5 +1,6 @@
 """Compare solvers on the same instances, against labelled references."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -14,17 +15,25 @@ from ..progress import collect
 from ..reading import read
 from ..sizes import check_batch_size, size_range
 from ..solvers.base import Classical, Request, Solver
-from ..solving import SolverLike, check_decoder_is_used, check_suitable, find_solver, results
+from ..solving import (
+    Result,
+    SolverLike,
+    check_decoder_is_used,
+    check_suitable,
+    find_solver,
+    results,
+)
 from ..workers.base import HERE, WARM_UP_SECONDS, Workers
 from ..workers.choice import open_workers
 from .known import KnownValues
+from .record import Evaluation
 from .references import Reference, references
-from .report import Evaluation
-from .statistics import result_gap, summarise
+from .statistics import SAME_VALUE, result_gap, summarise
 
 MAX_INSTANCES = 1_000_000
 MAX_BYTES = 2e9
 PUBLISHED_ROUNDING = 1e-5
+KEPT_FOR_REGRETS = 20
 
 
 def evaluate(
@@ -184,7 +193,9 @@ def _compare(
 
     for name, own in outcomes.items():
         label = {"size": size, "solver": own[0].solver}
-        decode = None if isinstance(solvers[name], Classical) else request.decode or "greedy"
+        decode = own[0].decode
+        if decode is None and not isinstance(solvers[name], Classical):
+            decode = request.decode or "greedy"
         evaluation.results.append({**label, "decode": decode, **summarise(own, best)})
         for index, (result, reference) in enumerate(zip(own, best, strict=True)):
             gap = result_gap(result, reference)
@@ -199,5 +210,17 @@ def _compare(
                 "gap_percent": None if gap is None else 100 * gap,
                 "reference": reference.value,
                 "reference_status": reference.status,
+                "seconds": result.seconds,
             }
             evaluation.instances.append(label | record)
+        evaluation._first.setdefault(size, {})[own[0].solver] = own[:KEPT_FOR_REGRETS]
+        worst = max(zip(own, evaluation.instances[-count:], strict=True), key=_shortfall)
+        if _shortfall(worst) > 100 * SAME_VALUE:
+            evaluation._worst.append(worst)
+
+
+def _shortfall(outcome: tuple[Result, dict[str, Any]]) -> float:
+    result, record = outcome
+    if not result.feasible and record["reference"] is not None:
+        return math.inf
+    return record["gap_percent"] or 0.0

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 
 from ..problem import Instance, Solution
 from .base import SolutionFormat, Source
@@ -22,10 +23,13 @@ def _write(instance: Instance, solution: Solution, objective: float) -> str:
     nested = any(isinstance(part, list) for part in solution)
     parts = solution if nested else [[label] for label in solution]
     columns = range(1, 1 + max(map(len, parts), default=0))
+    header = ["part", *columns] if nested else ["position", "id"]
+    return spreadsheet([header, *([position, *part] for position, part in enumerate(parts, 1))])
+
+
+def spreadsheet(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["part", *columns] if nested else ["position", "id"])
-    writer.writerows([position, *map(_cell, part)] for position, part in enumerate(parts, 1))
+    csv.writer(text).writerows(["" if one is None else _cell(one) for one in row] for row in rows)
     return "\ufeff" + text.getvalue()  # the mark tells Excel that this is UTF-8
 
 

@@ -27,6 +27,7 @@ def draw_observation(canvas: Canvas, scene: Scene) -> Legend:
     problem, state = scene.instance.problem, scene.state
     places, ends = _graph(scene.instance)
     points, radius = canvas.fit(places), 1.4 * dot_radius(len(places))
+    canvas.spots = [points]
     actions = len(state.mask) - problem.has_stop
     targets = actions // problem.moves
     picked = [action % targets for action in scene.actions if action < actions]

@@ -1,7 +1,7 @@
 """Smooth drawing on pygame: everything is drawn at twice the size, and scaled down at the end."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,13 +29,21 @@ def _font_file(bold: bool) -> Path:
 
 
 class Canvas:
-    """Lengths are pixels of the finished picture, from its top left corner."""
+    """Lengths are pixels of the finished picture at a `zoom` of 1, from its top left corner."""
 
-    def __init__(self, width: int, height: int, area: Area) -> None:
+    def __init__(
+        self, width: int, height: int, area: Area, zoom: float = 1.0, smooth: bool = True
+    ) -> None:
         self.width, self.height = width, height
+        self.zoom, self.scale = zoom, zoom * OVERSAMPLING if smooth else zoom
         self.area = area
         """Left, top, width and height of the part that the view may fill."""
-        self.surface = pygame.Surface((width * OVERSAMPLING, height * OVERSAMPLING), depth=32)
+        self.spots: list[np.ndarray] = []
+        """Set by the view: where it drew the node rows (n, 2), once or once for each move."""
+        self.spot_radius = 13.0
+        self.name_move: Callable[[int, int], str] | None = None
+        """Set by a view that calls a node row's move something other than its id."""
+        self.surface = pygame.Surface((int(width * self.scale), int(height * self.scale)), depth=32)
         self.surface.fill(PAPER)
         self._fonts: dict[tuple[float, bool], pygame.font.Font] = {}
         pygame.font.init()
@@ -49,14 +57,20 @@ class Canvas:
         return (points - (low + high) / 2) * [scale, -scale] + centre
 
     def line(self, a: Point, b: Point, colour: Colour, width: float = 1.0) -> None:
-        start, end = _vector(a), _vector(b)
+        start, end = self._vector(a), self._vector(b)
         if width <= 1:
-            pygame.draw.line(self.surface, colour, start, end, round(width * OVERSAMPLING))
+            pygame.draw.line(self.surface, colour, start, end, max(1, round(width * self.scale)))
         elif start != end:  # pygame measures width along an axis, so diagonals would thin out
             slant = (end - start).length() / max(abs(end.x - start.x), abs(end.y - start.y))
-            pygame.draw.line(self.surface, colour, start, end, round(width * slant * OVERSAMPLING))
+            pygame.draw.line(
+                self.surface, colour, start, end, max(1, round(width * slant * self.scale))
+            )
 
     def path(self, points: np.ndarray, colour: Colour, width: float) -> None:
+        if width <= 1 < len(points):
+            scaled, thickness = (points * self.scale).tolist(), max(1, round(width * self.scale))
+            pygame.draw.lines(self.surface, colour, False, scaled, thickness)
+            return
         for a, b in zip(points[:-1].tolist(), points[1:].tolist(), strict=True):
             self.line(a, b, colour, width)
 
@@ -69,19 +83,50 @@ class Canvas:
             self.polygon([middle + along, middle - along + side, middle - along - side], colour)
 
     def polygon(self, points: Sequence[Point] | np.ndarray, colour: Colour) -> None:
-        pygame.draw.polygon(self.surface, colour, [_vector(point) for point in points])
+        pygame.draw.polygon(self.surface, colour, [self._vector(point) for point in points])
 
     def dot(self, centre: Point, radius: float, colour: Colour) -> None:
-        pygame.draw.circle(self.surface, colour, _vector(centre), float(radius) * OVERSAMPLING)
+        pygame.draw.circle(
+            self.surface, colour, self._vector(centre), max(1, float(radius) * self.scale)
+        )
+
+    def dots(
+        self, centres: np.ndarray, radius: float, colour: Colour, hollow: bool = False
+    ) -> None:
+        """Many like dots or rings, stamped from one."""
+        side = 2 * radius + 2 / self.scale
+        stamp = Canvas(0, 0, self.area, self.scale, smooth=False)
+        stamp.surface = pygame.Surface([round(side * self.scale)] * 2, pygame.SRCALPHA)
+        (stamp.ring if hollow else stamp.dot)((side / 2, side / 2), radius, colour)
+        corners = np.round((centres - side / 2) * self.scale).tolist()
+        self.surface.fblits([(stamp.surface, corner) for corner in corners])
+
+    def circle(self, centre: Point, radius: float, colour: Colour, width: float) -> None:
+        """An outline, which leaves what is inside it as it is."""
+        thickness = max(1, round(width * self.scale))
+        pygame.draw.circle(
+            self.surface, colour, self._vector(centre), radius * self.scale, thickness
+        )
+
+    def cross(self, centre: Point, radius: float, colour: Colour, width: float) -> None:
+        for arm in np.array([[1, 1], [1, -1]]) * radius * 0.7:
+            self.line(centre - arm, centre + arm, colour, width)
+
+    def glow(self, centre: Point, radius: float, colour: Colour) -> None:
+        """A disc that lets what is beneath it show."""
+        reach = max(1, round(radius * self.scale))
+        disc = pygame.Surface((2 * reach, 2 * reach), pygame.SRCALPHA)
+        pygame.draw.circle(disc, (*colour, 120), (reach, reach), reach)
+        self.surface.blit(disc, self._vector(centre) - (reach, reach))
 
     def ring(self, centre: Point, radius: float, colour: Colour, fill: Colour = PAPER) -> None:
         self.dot(centre, radius, colour)
         self.dot(centre, radius - min(2.0, radius * 0.4), fill)
 
     def box(self, area: Area, colour: Colour, rounding: float = 0.0) -> None:
-        left, top, width, height = (length * OVERSAMPLING for length in area)
+        left, top, width, height = (length * self.scale for length in area)
         rectangle = round(left), round(top), max(1, round(width)), max(1, round(height))
-        pygame.draw.rect(self.surface, colour, rectangle, 0, round(rounding * OVERSAMPLING))
+        pygame.draw.rect(self.surface, colour, rectangle, 0, round(rounding * self.scale))
 
     def text(
         self, text: str, at: Point, size: float = 13, colour: Colour = INK,
@@ -89,21 +134,28 @@ class Canvas:
     ) -> float:  # fmt: skip
         """Draw one line, cut to fit `room`, and return its width. Anchors are `pygame.Rect`'s."""
         if (size, bold) not in self._fonts:
-            self._fonts[size, bold] = pygame.font.Font(_font_file(bold), round(size * OVERSAMPLING))
+            self._fonts[size, bold] = pygame.font.Font(
+                _font_file(bold), max(1, round(size * self.scale))
+            )
         font = self._fonts[size, bold]
         text = "".join(letter if letter.isprintable() else " " for letter in text[:200])
-        while room is not None and len(text) > 1 and font.size(text)[0] > room * OVERSAMPLING:
+        while room is not None and len(text) > 1 and font.size(text)[0] > room * self.scale:
             text = text[:-2] + "…"
         image = font.render(text, True, colour)
-        self.surface.blit(image, image.get_rect(**{anchor: _vector(at)}))
-        return image.get_width() / OVERSAMPLING
+        self.surface.blit(image, image.get_rect(**{anchor: self._vector(at)}))
+        return image.get_width() / self.scale
+
+    def image(self) -> pygame.Surface:
+        if self.scale == self.zoom:
+            return self.surface
+        size = self.surface.width // OVERSAMPLING, self.surface.height // OVERSAMPLING
+        return pygame.transform.smoothscale(self.surface, size)
 
     def pixels(self) -> np.ndarray:
         """The picture, as uint8 (height, width, 3)."""
-        small = pygame.transform.smoothscale(self.surface, (self.width, self.height))
-        flat = np.frombuffer(bytearray(pygame.image.tobytes(small, "RGB")), np.uint8)
-        return flat.reshape(self.height, self.width, 3)
+        image = self.image()
+        flat = np.frombuffer(bytearray(pygame.image.tobytes(image, "RGB")), np.uint8)
+        return flat.reshape(image.height, image.width, 3)
 
-
-def _vector(point: Point) -> pygame.Vector2:
-    return pygame.Vector2(float(point[0]), float(point[1])) * OVERSAMPLING
+    def _vector(self, point: Point) -> pygame.Vector2:
+        return pygame.Vector2(float(point[0]) * self.scale, float(point[1]) * self.scale)

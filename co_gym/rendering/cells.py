@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from .palette import MUTED
 
 if TYPE_CHECKING:
@@ -40,6 +42,13 @@ def grid(canvas: Canvas, title: str, area: Area, count: int, largest: Size) -> l
 
 def centre(cell: Area) -> tuple[float, float]:
     return cell[0] + cell[2] / 2, cell[1] + cell[3] / 2
+
+
+def mark_halves(canvas: Canvas, cells: list[Area]) -> None:
+    """Each cell stands for two moves: the first at its left, and the second at its right."""
+    left, top, width, height = np.array(cells).T
+    canvas.spots = [np.stack([left + at * width, top + height / 2], axis=1) for at in (0.17, 0.83)]
+    canvas.spot_radius = max(3, min(height[0] / 2.5, width[0] / 7))
 
 
 def inset(cell: Area, margin: float) -> Area:

@@ -19,7 +19,9 @@ GAUGE_SPACE, GAUGE_HEIGHT = 52, 14
 
 def map_points(canvas: Canvas, scene: Scene) -> np.ndarray:
     left, top, width, height = canvas.area
-    return canvas.fit(place_points(scene), (left, top, width, height - GAUGE_SPACE))
+    canvas.spots = [canvas.fit(place_points(scene), (left, top, width, height - GAUGE_SPACE))]
+    canvas.name_move = lambda row, _: scene.label(row) if row else "depot"
+    return canvas.spots[0]
 
 
 def amount_radii(amounts: np.ndarray) -> np.ndarray:

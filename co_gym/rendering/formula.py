@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .cells import centre, grid, inset
+from .cells import centre, grid, inset, mark_halves
 from .palette import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, PAPER, VERMILION, tint
 from .scene import Legend, Scene
 
@@ -25,7 +25,9 @@ def draw_formula(canvas: Canvas, scene: Scene) -> Legend:
     values = np.where(played, state.values, 0)
 
     title = f"variables: {played.sum():,} of {size:,} set"
-    cells = grid(canvas, title, (left, top - 6, width, 100), size, (48, 30))
+    cells = grid(canvas, title, (left, top - 6, width, 100), size, (70, 30))
+    mark_halves(canvas, cells)
+    canvas.name_move = lambda row, move: f"{_name(scene, row)} {('false', 'true')[move]}"
     for variable, cell in enumerate(cells):
         colour = (ORANGE, OPEN, BLUE)[state.values[variable] + 1]
         canvas.box(cell, colour, cell[3] / 2)

@@ -12,19 +12,27 @@ MARGIN, HEADER, FOOTER = 24, 68, 44
 INSET = 12  # room for the dots on a view's edge
 
 
-def draw_frame(scene: Scene, view: View | None, caption: str = "") -> np.ndarray:
+def draw_frame(scene: Scene, view: View | None) -> np.ndarray:
     """The scene as uint8 (HEIGHT, WIDTH, 3)."""
+    return draw_scene(scene, view).pixels()
+
+
+def draw_scene(
+    scene: Scene, view: View | None, solver: str = "", height: int = HEIGHT, zoom: float = 1.0,
+    smooth: bool = True,
+) -> Canvas:  # fmt: skip
+    """A greater `height` leaves room below the frame."""
     if view is None:
         raise InputError(f"{scene.instance.problem.name} has no view to draw it with")
     side, top = MARGIN + INSET, HEADER + 2 * INSET
     area = (side, top, WIDTH - 2 * side, HEIGHT - top - FOOTER - 2 * INSET)
-    canvas = Canvas(WIDTH, HEIGHT, area)
+    canvas = Canvas(WIDTH, height, area, zoom, smooth)
     _draw_legend(canvas, view(canvas, scene))
-    _draw_header(canvas, scene, caption)
-    return canvas.pixels()
+    _draw_header(canvas, scene, solver)
+    return canvas
 
 
-def _draw_header(canvas: Canvas, scene: Scene, caption: str) -> None:
+def _draw_header(canvas: Canvas, scene: Scene, solver: str) -> None:
     instance, problem, state = scene.instance, scene.instance.problem, scene.state
     right = WIDTH - MARGIN
     if state.failed:
@@ -42,8 +50,8 @@ def _draw_header(canvas: Canvas, scene: Scene, caption: str) -> None:
     title = (
         f"{instance.name} ({problem.name})" if instance.name else f"{problem.name}-{instance.size}"
     )
-    canvas.text(title, (MARGIN, 26), 20, INK, "midleft", bold=True, room=room)
-    step = f"step {len(scene.actions)}" + (f"  ·  {caption}" if caption else "")
+    canvas.text(solver or title, (MARGIN, 26), 20, INK, "midleft", bold=True, room=room)
+    step = f"step {len(scene.actions)}" + (f"  ·  {title}" if solver else "")
     canvas.text(step, (MARGIN, 50), 13, MUTED, "midleft", room=room)
     canvas.line((MARGIN, HEADER), (right, HEADER), FAINT)
 

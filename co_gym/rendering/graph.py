@@ -123,7 +123,8 @@ def _parts(canvas: Canvas, scene: Scene) -> tuple[np.ndarray, np.ndarray, np.nda
     """The nodes' points (n, 2), the edges' ends (m, 2), and which nodes are picked (n,)."""
     instance = scene.instance
     picked = np.isin(np.arange(instance.size), scene.actions)
-    return canvas.fit(graph_points(instance)), edge_list(instance)[0], picked
+    canvas.spots = [canvas.fit(graph_points(instance))]
+    return canvas.spots[0], edge_list(instance)[0], picked
 
 
 def _draw_nodes(canvas: Canvas, scene: Scene, points: np.ndarray, picked: np.ndarray) -> None:

@@ -25,7 +25,7 @@ def draw_knapsack(canvas: Canvas, scene: Scene) -> Legend:
     canvas.text("value", (left - 4, top - 10), 12, MUTED, "midleft")
     canvas.text("weight", (left + width, floor + 12), 12, MUTED, "midright")
     points = scene.nodes[:, :2] * [width - 20, top - floor + 20] + [left + 10, floor - 10]
-    radius = dot_radius(instance.size)
+    canvas.spots, radius = [points], dot_radius(instance.size)
     for point, fits in zip(points, scene.legal, strict=False):
         if fits:
             canvas.ring(point, radius, MUTED)

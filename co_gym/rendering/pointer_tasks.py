@@ -38,6 +38,7 @@ def draw_order(canvas: Canvas, scene: Scene) -> Legend:
     for caption, floor in zip(("input", "output"), floors, strict=True):
         canvas.text(caption, (left, floor - tallest - CAPTION + 6), 13, INK, "midleft")
         canvas.line((left, floor), (left + width, floor), FAINT)
+    canvas.spots = [np.stack([left + pitch * (np.arange(size) + 0.5), floors[0] - heights], axis=1)]
     legal, current = scene.legal, order[-1] if order and not scene.done else -1
     for place in range(0, size, -(-size // MOST_BARS)):
         waiting = MUTED if legal[place] else FAINT
@@ -55,6 +56,7 @@ def draw_order(canvas: Canvas, scene: Scene) -> Legend:
 def draw_hull(canvas: Canvas, scene: Scene) -> Legend:
     data, radius = scene.instance.data, dot_radius(scene.instance.size)
     points, corners = canvas.fit(data.points), hull_corners(data.successor)
+    canvas.spots = [points]
     if len(corners) > 2:
         canvas.polygon(points[corners], tint(FAINT, 0.4))
     canvas.path(points[corners + corners[:1]], FAINT, 2)
@@ -82,6 +84,7 @@ def draw_hull(canvas: Canvas, scene: Scene) -> Legend:
 def draw_triangles(canvas: Canvas, scene: Scene) -> Legend:
     instance, radius = scene.instance, dot_radius(scene.instance.size)
     points, true = canvas.fit(instance.data.points), true_triangles(instance)
+    canvas.spots = [points]
     named = instance.problem.solution(instance, scene.actions)
     unpaid, right, wrong = set(map(frozenset, true.tolist())), [], []
     for triangle in named:

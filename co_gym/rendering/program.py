@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..problems.logic.bipartite import sparse_matrix
-from .cells import grid
+from .cells import grid, mark_halves
 from .palette import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, PAPER, SKY, VERMILION, tint
 from .scene import Legend, Scene
 
@@ -22,6 +22,8 @@ def draw_program(canvas: Canvas, scene: Scene) -> Legend:
     (left, top, width, height), state, size = canvas.area, scene.state, scene.instance.size
     title = f"variables: {size - state.unfixed:,} of {size:,} fixed"
     cells = grid(canvas, title, (left, top - 6, width, 230), size, (96, 52))
+    mark_halves(canvas, cells)
+    canvas.name_move = lambda row, move: f"{_name(scene, row)} {('down', 'up')[move]}"
     for variable, cell in enumerate(cells):
         _draw_variable(canvas, scene, variable, cell)
     below = cells[-1][1] + cells[-1][3] + 22
@@ -43,7 +45,7 @@ def _draw_variable(canvas: Canvas, scene: Scene, variable: int, cell: Area) -> N
     ink, middle = PAPER if colour == BLUE else INK, left + width / 2
     value = str(low) if low == high else f"{low}…{high}"
     if height >= 26:
-        name = ("x" if scene.instance.labels is None else "") + scene.label(variable)
+        name = _name(scene, variable)
         faint = PAPER if colour == BLUE else MUTED
         canvas.text(name, (middle, top + 0.28 * height), 10, faint, room=width - 3)
         canvas.text(value, (middle, top + 0.7 * height), 12, ink, bold=True, room=width - 3)
@@ -81,6 +83,10 @@ def _draw_rows(canvas: Canvas, scene: Scene, area: Area) -> None:
         length = max(reachable[1] - reachable[0], thickness)
         bar = reachable.mean() - length / 2, top + thickness, length, thickness
         canvas.box(bar, colour, thickness / 2)
+
+
+def _name(scene: Scene, variable: int) -> str:
+    return ("x" if scene.instance.labels is None else "") + scene.label(variable)
 
 
 def _limit_text(low: float, high: float) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..problems.sequences.run_length import KNOWN, encoded, runs_of
 from .palette import BLUE, FAINT, INK, ORANGE, PAPER, VERMILION, Colour, tint
 from .scene import Legend, Scene
@@ -11,11 +13,12 @@ from .scene import Legend, Scene
 if TYPE_CHECKING:
     from .canvas import Canvas
 
-MOST_WORDS = 400
+MOST_WORDS, KEYPAD = 400, 40
 
 
 def draw_runs(canvas: Canvas, scene: Scene) -> Legend:
     instance, (left, top, width, height) = scene.instance, canvas.area
+    top, height = top + KEYPAD, height - KEYPAD
     shown = min(instance.size, MOST_WORDS)
     columns = max(min(shown, 6), round((1.6 * shown) ** 0.5))
     lines = -(-shown // columns)
@@ -34,6 +37,16 @@ def draw_runs(canvas: Canvas, scene: Scene) -> Legend:
 
     for place, row in enumerate(instance.data.writes[KNOWN : KNOWN + shown].tolist()):
         cell(place, 0, FAINT if row < KNOWN else tint(ORANGE, 0.4), _word(scene, row), INK, 3)
+    # The known words double as counts, and need not be in the input, so they get a row of keys.
+    keys = np.stack(
+        [left + (np.arange(KNOWN) + 0.5) * width / KNOWN, np.full(KNOWN, canvas.area[1] + 8)], 1
+    )
+    for row, (x, y) in enumerate(keys):
+        canvas.box((x - 20, y - 13, 40, 26), FAINT, 5)
+        canvas.text(_word(scene, row), (x, y), 13, INK, room=36)
+    line, column = np.divmod(np.arange(shown), columns)
+    words = np.stack([left + (column + 0.5) * pitch, top + (line + 0.175) * line_height], axis=1)
+    canvas.spots, canvas.name_move = [np.vstack([keys, words])], lambda row, _: _word(scene, row)
     true = set(runs_of(encoded(instance)))
     for start, row, count in runs_of(scene.actions):
         colour = BLUE if (start, row, count) in true else VERMILION

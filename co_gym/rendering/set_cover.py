@@ -27,6 +27,7 @@ def draw_sets(canvas: Canvas, scene: Scene) -> Legend:
     column = width / len(covered)
     gap = 1 if min(row, column) > 4 else 0
 
+    canvas.spots = [np.stack([np.full(size, left - 14), table + (np.arange(size) + 0.5) * row], 1)]
     canvas.text("elements", (left - 8, top + STRIP / 2), 12, MUTED, "midright")
     canvas.text("sets", (left - 8, table - 7), 12, MUTED, "midright")
     if priced:

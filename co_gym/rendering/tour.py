@@ -20,6 +20,7 @@ MOST_MOVES_DRAWN = 120
 def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
     instance, legal = scene.instance, np.flatnonzero(scene.legal)
     points, radius = canvas.fit(place_points(scene)), dot_radius(instance.size)
+    canvas.spots = [points]
     tour = instance.problem.solution(instance, scene.actions)
     under_way = bool(tour) and not scene.done
     closed = len(tour) == instance.size or getattr(instance.problem, "insertion", False)
@@ -32,10 +33,8 @@ def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
     if scene.rollouts.structure == "edges":
         for a, b in pairwise(route):
             canvas.arrow_head(a, b, BLUE, radius * 1.8)
-    for point in np.delete(points, tour, axis=0):
-        canvas.ring(point, radius, MUTED)
-    for point in points[tour]:
-        canvas.dot(point, radius * 0.9, BLUE)
+    canvas.dots(np.delete(points, tour, axis=0), radius, MUTED, hollow=True)
+    canvas.dots(points[tour], radius * 0.9, BLUE)
     if tour:
         x, y = points[tour[0]]
         half = max(4.0, radius * 1.15)

@@ -193,7 +193,7 @@ def test_functions_are_evaluated_and_watched(tmp_path):
 
     result = co_gym.solve(instances("tsp", 1, 6)[0], nearest)
     assert -replay(result.instance, result.actions).state.total == pytest.approx(result.objective)
-    co_gym.watch(result, tmp_path / "tour.gif")
+    co_gym.watch(result.instance, nearest, out=tmp_path / "tour.gif")
     assert Image.open(tmp_path / "tour.gif").n_frames == 7
 
 

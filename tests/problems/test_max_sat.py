@@ -164,4 +164,4 @@ def test_bad_arrays_are_refused(keywords, cause):
 
 @pytest.mark.parametrize("clauses", [[], [[], [1, -1], list(range(1, 40))], [[1, 2]] * 9000])
 def test_odd_formulas_are_drawn(clauses, tmp_path):
-    co_gym.watch(co_gym.solve(formula(clauses, size=40), "greedy"), tmp_path / "last.png")
+    co_gym.watch(formula(clauses, size=40), "greedy", out=tmp_path / "last.png")

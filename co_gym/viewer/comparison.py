@@ -1,0 +1,109 @@
+"""Several solvers on one instance, beside the best solution that can be found."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import InputError
+from ..evaluation.record import number_text
+from ..evaluation.statistics import SAME_VALUE, gap
+from ..oracle import Oracle
+from ..problem import Instance
+from ..solvers.base import Answer, Explains, Request, Solver
+from ..solving import Result, check_suitable, checked, results, solve
+from .track import Track
+
+REFERENCE_SECONDS = 2.0
+
+
+class Comparison:
+    def __init__(
+        self, instance: Instance, solvers: Sequence[tuple[str, Solver]], request: Request,
+        with_human: bool = False,
+    ) -> None:  # fmt: skip
+        self.instance = instance
+        for name, solver in solvers:
+            check_suitable(name, solver, [instance], request)
+        found = [next(results(name, solver, [instance], request)) for name, solver in solvers]
+        for result in found:
+            if not result.actions:
+                raise InputError(f"{result.solver} found nothing that the environment can replay")
+        self.best = _best(instance, found)
+        self.oracle: Oracle | None
+        try:
+            self.oracle, self.no_oracle = Oracle(instance), ""
+        except InputError as error:
+            self.oracle, self.no_oracle = None, f"No regret is shown: {error}."
+
+        self.human = Track("you", instance, []) if with_human else None
+        self.played = [] if self.human is None else [self.human]
+        for result, (_, solver) in zip(found, solvers, strict=True):
+            track = Track(_title(result), instance, result.actions)
+            if isinstance(solver, Explains) and not request.polish:
+                track.preferences = solver.preferences(instance, result.actions)
+            self.judge(track, result)
+            self.played.append(track)
+        self.reference = None
+        if self.best.actions and (with_human or not all(one is self.best for one in found)):
+            title = "optimum" if self.best.status == "optimal" else "best found"
+            self.reference = Track(title, instance, self.best.actions, self._verdict(self.best))
+            self.reference.note = f"Found by {self.best.solver}."
+
+    @property
+    def tracks(self) -> list[Track]:
+        return self.played + ([] if self.reference is None else [self.reference])
+
+    @property
+    def steps(self) -> int:
+        return max(len(track.actions) for track in self.played)
+
+    def judge(self, track: Track, result: Result | None = None) -> None:
+        """Give a finished track its verdict and its regrets."""
+        if result is None:
+            failed = track.scene_at(len(track.actions)).state.failed
+            solution = (
+                None if failed else self.instance.problem.solution(self.instance, track.actions)
+            )
+            result = checked(self.instance, track.title, Answer(solution, actions=track.actions), 0)
+        track.verdict, track.note = self._verdict(result), self.no_oracle
+        if self.oracle is None:
+            return
+        try:
+            track.regrets = self.oracle.regrets(track.actions)
+        except InputError as error:
+            track.note = f"No regret is shown: {error}."
+        for step in np.flatnonzero(track.regrets).tolist():
+            track.better[step] = np.flatnonzero(self.oracle.moves(track.actions[:step]).optimal)
+
+    def _verdict(self, result: Result) -> str:
+        problem, best = self.instance.problem, self.best
+        if result.objective is None:
+            return "No feasible solution"
+        said = f"{problem.objective_name.capitalize()} {number_text(result.objective)}"
+        if best.objective is None:
+            return said
+        shortfall = gap(result.objective, best.objective, problem.maximize)
+        if best.status == "optimal" and shortfall <= SAME_VALUE:
+            return f"{said}: proved optimal"
+        if abs(shortfall) <= SAME_VALUE:
+            return f"{said}: the best found, not proved optimal"
+        amount = f"{abs(shortfall):.2%}" if best.objective else number_text(abs(shortfall))
+        target = "optimum" if best.status == "optimal" else "best found"
+        return f"{said}: {amount} {'worse' if shortfall > 0 else 'better'} than the {target}"
+
+
+def _title(result: Result) -> str:
+    return result.solver + (f" ({result.decode})" if result.decode else "")
+
+
+def _best(instance: Instance, found: Sequence[Result]) -> Result:
+    """A proved result if there is one, and otherwise the best, the earliest among equals."""
+    if not any(result.status == "optimal" for result in found):
+        found = [*found, solve(instance, seconds=REFERENCE_SECONDS)]
+    sign = 1 if instance.problem.maximize else -1
+
+    def merit(result: Result) -> tuple[bool, float]:
+        objective = -np.inf if result.objective is None else sign * result.objective
+        return result.status == "optimal", objective
+
+    return max(found, key=merit)
