@@ -18,7 +18,7 @@ test: install
 .venv-libraries/installed: setup.cfg constraints.txt examples/requirements.txt
 	$(PYTHON) -m venv .venv-libraries
 	grep -v -e ^gymnasium -e ^filelock constraints.txt > .venv-libraries/constraints.txt
-	.venv-libraries/bin/pip install --constraint .venv-libraries/constraints.txt \
+	.venv-libraries/bin/pip install --no-compile --constraint .venv-libraries/constraints.txt \
 		--requirement examples/requirements.txt --editable . pytest
 	touch $@
 

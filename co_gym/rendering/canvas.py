@@ -28,6 +28,10 @@ def _font_file(bold: bool) -> Path:
     return Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / name
 
 
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text[:200])
+
+
 class Canvas:
     """Lengths are pixels of the finished picture at a `zoom` of 1, from its top left corner."""
 
@@ -133,17 +137,15 @@ class Canvas:
         anchor: str = "center", bold: bool = False, room: float | None = None,
     ) -> float:  # fmt: skip
         """Draw one line, cut to fit `room`, and return its width. Anchors are `pygame.Rect`'s."""
-        if (size, bold) not in self._fonts:
-            self._fonts[size, bold] = pygame.font.Font(
-                _font_file(bold), max(1, round(size * self.scale))
-            )
-        font = self._fonts[size, bold]
-        text = "".join(letter if letter.isprintable() else " " for letter in text[:200])
+        font, text = self._font(size, bold), _printable(text)
         while room is not None and len(text) > 1 and font.size(text)[0] > room * self.scale:
             text = text[:-2] + "…"
         image = font.render(text, True, colour)
         self.surface.blit(image, image.get_rect(**{anchor: self._vector(at)}))
         return image.get_width() / self.scale
+
+    def text_width(self, text: str, size: float) -> float:
+        return self._font(size, False).size(_printable(text))[0] / self.scale
 
     def image(self) -> pygame.Surface:
         if self.scale == self.zoom:
@@ -156,6 +158,12 @@ class Canvas:
         image = self.image()
         flat = np.frombuffer(bytearray(pygame.image.tobytes(image, "RGB")), np.uint8)
         return flat.reshape(image.height, image.width, 3)
+
+    def _font(self, size: float, bold: bool) -> pygame.font.Font:
+        if (size, bold) not in self._fonts:
+            height = max(1, round(size * self.scale))
+            self._fonts[size, bold] = pygame.font.Font(_font_file(bold), height)
+        return self._fonts[size, bold]
 
     def _vector(self, point: Point) -> pygame.Vector2:
         return pygame.Vector2(float(point[0]) * self.scale, float(point[1]) * self.scale)

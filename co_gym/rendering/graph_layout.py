@@ -72,18 +72,21 @@ def draw_edges(
 
 
 def draw_names(canvas: Canvas, scene: Scene, points: np.ndarray) -> None:
-    """A small graph's own names, each above or below its node, wherever it covers nothing."""
-    if scene.instance.labels is None or len(points) > MOST_NAMES_DRAWN:
+    """A small instance's names, each above or below its node, wherever it covers nothing."""
+    if (scene.instance.labels is None and not scene.numbered) or len(points) > MOST_NAMES_DRAWN:
         return
     # What is taken, as centres and half extents.
     centres, extents = points.tolist(), [[7.0, 7.0]] * len(points)
     for node, (x, y) in enumerate(points.tolist()):
         name = scene.label(node)
-        width = canvas.text(name, (-1000, -1000), NAME_SIZE, room=NAME_ROOM)  # only to measure it
+        width = min(NAME_ROOM, canvas.text_width(name, NAME_SIZE))
         half = [width / 2 + 2, NAME_SIZE / 2 + 1]
         x = min(max(x, half[0]), canvas.width - half[0])
         for at in ([x, y - 16], [x, y + 16]):
-            if (np.abs(np.subtract(centres, at)) >= np.add(extents, half)).any(axis=1).all():
+            if (
+                at[1] > canvas.area[1] - 4
+                and (np.abs(np.subtract(centres, at)) >= np.add(extents, half)).any(axis=1).all()
+            ):
                 canvas.box((x - half[0], at[1] - half[1], 2 * half[0], 2 * half[1]), PAPER, 3)
                 canvas.text(name, at, NAME_SIZE, INK, room=NAME_ROOM)
                 centres, extents = [*centres, at], [*extents, half]

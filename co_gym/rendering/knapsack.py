@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .graph_layout import draw_names
 from .palette import BLUE, FAINT, INK, MUTED, ORANGE, SKY
 from .places import dot_radius
 from .scene import Legend, Scene
@@ -34,6 +35,7 @@ def draw_knapsack(canvas: Canvas, scene: Scene) -> Legend:
     for item, colour in zip(packed, colours, strict=True):
         canvas.dot(points[item], radius, colour)
 
+    draw_names(canvas, scene, points)
     load = f"load {weights[packed].sum():,.6g} of {limit:,.6g}"
     canvas.text(load, (left, floor + 38), 13, INK, "midleft")
     canvas.box((left, floor + 52, width, 28), FAINT)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..problems.sequences.convex_hull import hull_corners, polygon_edges
 from ..problems.sequences.delaunay import true_triangles
+from .graph_layout import draw_names
 from .palette import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, PAPER, VERMILION, Colour, tint
 from .places import dot_radius
 from .scene import Legend, Scene
@@ -72,6 +73,7 @@ def draw_hull(canvas: Canvas, scene: Scene) -> Legend:
         canvas.box((x - half, y - half, 2 * half, 2 * half), GREEN, 2)
     if len(scene.actions) > 1 and not scene.done:
         canvas.ring(points[scene.actions[-1]], radius + 3, PAPER, ORANGE)
+    draw_names(canvas, scene, points)
     return [
         ("box", GREEN, "start"),
         ("dot", ORANGE, "current"),
@@ -104,6 +106,7 @@ def draw_triangles(canvas: Canvas, scene: Scene) -> Legend:
         canvas.ring(point, radius, MUTED)
     for point in points[begun]:
         canvas.ring(point, radius + 3, PAPER, ORANGE)
+    draw_names(canvas, scene, points)
     return [
         ("box", BLUE, "true triangle"),
         ("line", VERMILION, "wrong triangle"),

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..problems.routing.distances import distance
 from .depot import amount_radii, draw_depot, draw_gauge, draw_vehicle, map_points
+from .graph_layout import draw_names
 from .palette import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, VERMILION, tint
 from .places import dot_radius
 from .scene import Legend, Scene
@@ -74,3 +75,4 @@ def _draw_tour(canvas: Canvas, scene: Scene, radii: np.ndarray, halos: np.ndarra
     for customer in stops:
         canvas.dot(points[customer], radii[customer], BLUE)
     draw_depot(canvas, points[0])
+    draw_names(canvas, scene, points)

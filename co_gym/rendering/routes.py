@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .depot import amount_radii, draw_depot, draw_gauge, draw_vehicle, map_points
+from .graph_layout import draw_names
 from .palette import BLUE, FAINT, INK, MUTED, PAPER, SERIES, tint
 from .places import dot_radius
 from .scene import Legend, Scene
@@ -59,6 +60,7 @@ def draw_routes(canvas: Canvas, scene: Scene) -> Legend:
             needed[customer] -= parts[-1]
             room -= parts[-1]
     draw_depot(canvas, points[0])
+    draw_names(canvas, scene, points)
 
     if here == 0:
         parts = []

@@ -21,8 +21,10 @@ View = Callable[["Canvas", "Scene"], Legend]
 
 
 class Scene:
-    def __init__(self, instance: Instance) -> None:
+    def __init__(self, instance: Instance, numbered: bool = False) -> None:
         self.instance = instance
+        self.numbered = numbered
+        """Whether nodes without names show their numbers, for a text that refers to them."""
         self.rollouts = Rollouts.of([instance])
         self.actions: list[int] = []
         """The legal actions played so far."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .graph_layout import draw_names
 from .palette import BLUE, GREEN, MUTED, ORANGE, PAPER, tint
 from .places import dot_radius, place_points
 from .scene import Legend, Scene
@@ -42,6 +43,7 @@ def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
     if under_way:
         canvas.dot(points[scene.actions[-1]], radius + 7, tint(ORANGE, 0.35))
         canvas.ring(points[scene.actions[-1]], radius + 3, PAPER, ORANGE)
+    draw_names(canvas, scene, points)
     return [
         ("box", GREEN, "start"),
         ("line", BLUE, "tour"),

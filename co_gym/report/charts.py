@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from ..rendering.palette import FAINT, INK, MUTED, SERIES
 
 MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}
 MOST_MARKERS = 25
+LOG_TICKS = [0, 0.5, *(digit * 10**power for power in range(5) for digit in (1, 2, 5))]
 
 
 class Style(NamedTuple):
@@ -48,6 +49,7 @@ def chart(
         axes.set_xscale("log")
     if log_y:  # linear near 0, which is a gap like any other
         axes.set_yscale("symlog", linthresh=1)
+        axes.yaxis.set_major_locator(FixedLocator(LOG_TICKS))
     if whole_x:
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     low, high = axes.get_xlim()

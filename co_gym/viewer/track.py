@@ -34,7 +34,7 @@ class Track:
         """After `step` actions, or after all of them. Going back replays from the start."""
         wanted, scene = self.actions[:step], self._scene
         if scene is None or scene.actions != wanted[: len(scene.actions)]:
-            scene = self._scene = Scene(self.instance)
+            scene = self._scene = Scene(self.instance, numbered=True)
         for action in wanted[len(scene.actions) :]:
             scene.play(action)
         return scene
