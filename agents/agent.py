@@ -17,7 +17,7 @@ from co_gym.solvers.base import Answer, Preference, Request
 from co_gym.solving import Result, solve
 
 from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder, with_decoder
-from .decoding.rebuild import refuse_rebuild
+from .decoding.rebuild import can_rebuild
 from .devices import find_device
 from .policies import build_policy
 from .policies.base import MASKED, Moment, Policy
@@ -61,15 +61,20 @@ class Agent(NeuralSolver):
         return f"<{self._problem.name} agent {self._name}>"
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
-        request = with_decoder(request, self._policy, instance)
+        request = with_decoder(request, self._policy, self._problem, instance.size)
         decoder, samples = find_decoder(request)
         if request.decode != "greedy" and self._problem.hides_outcomes:
             return "the best of several episodes would gain from hindsight here; decode greedily"
         if self._policy.gives_values and request.decode not in FOR_VALUES:
             return f"it gives values, not probabilities; its decoders are {', '.join(FOR_VALUES)}"
         whole, most = request.decode != "rebuild", self._policy.max_nodes
+        rebuilds = can_rebuild(self._policy, self._problem)
+        if not whole and not rebuilds:
+            return (
+                "rebuild needs an agent of any size that appends to one round trip through points"
+            )
         if whole and instance.size > most:
-            hint = "" if refuse_rebuild(Rollouts.of([instance]), 1) else "; decode by rebuild"
+            hint = "; decode by rebuild" if rebuilds else ""
             return f"its size is {instance.size:,}, and the limit is {most:,}{hint}"
         try:
             rollouts = Rollouts.of([self._problem.adopt(instance)])

@@ -85,7 +85,7 @@ class Oracle:
 def check_within_reach(problem: Problem, size: int) -> None:
     if problem.hides_outcomes:
         raise InputError(f"{problem.name} has no oracle, since part of it is revealed only in play")
-    if size > (limit := entry_of(problem.name).oracle.max_size):
+    if size > (limit := entry_of(problem.name).oracle.limit(problem)):
         raise InputError(f"the oracle takes {problem.name} up to size {limit}, not {size}")
 
 

@@ -10,7 +10,7 @@ from numba import njit
 
 from .arrays import Arrays
 from .errors import InputError
-from .problem import Instance, Problem, Structure, stack
+from .problem import Instance, Problem, Solution, Structure, stack
 
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries in the `edges` matrices of one batch: 800 MB."""
@@ -138,6 +138,19 @@ def replay(instance: Instance, actions: Sequence[int]) -> Rollouts:
     for action in actions:
         rollouts.step(np.array([action], np.int64))
     return rollouts
+
+
+def replaying_actions(instance: Instance, solution: Solution) -> list[int]:
+    """The actions that build a valid solution from outside, or none if the rules cannot build it,
+    as where a cover holds a node too many."""
+    problem = instance.problem
+    actions = [int(action) for action in problem.actions(instance, solution)]
+    rollouts = replay(instance, actions[:-1])
+    if not actions or rollouts.state.done[0] or not rollouts.step(np.array(actions[-1:])):
+        return []
+    reached = rollouts.state.total[0] * (1 if problem.maximize else -1)
+    same = np.isclose(reached, problem.check(instance, solution), rtol=1e-9)
+    return actions if same and not rollouts.state.failed[0] else []
 
 
 def renumber(problem: Problem, action: int, count: int, other_count: int) -> int:

@@ -14,6 +14,7 @@ from .formats.csv_solution import CSV_SOLUTION
 from .formats.json_solution import JSON_SOLUTION
 from .output import PathLike, write_whole
 from .problem import Instance, Solution
+from .rollouts import replaying_actions
 from .run_names import PRETRAINED, UNTRAINED, names_networks
 from .solvers.automatic import automatic
 from .solvers.base import Answer, Classical, Request, Solver
@@ -36,7 +37,7 @@ class Result:
     """No solution is better than this."""
     solution: Solution | None = field(repr=False)
     actions: list[int] = field(repr=False)
-    """These replay the solution in the instance's environment."""
+    """These replay the solution in the instance's environment, if its rules can build it."""
     seconds: float
     decode: str | None = None
     """The decoder, if the solver is an agent."""
@@ -157,6 +158,9 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
     bound = objective if proved else answer.bound
     if bound is not None:  # a solver's tolerance can put its bound a hair past its own answer
         bound = _plain(max(bound, objective) if problem.maximize else min(bound, objective))
+    actions = (
+        problem.actions(instance, answer.solution) if answer.actions is None else answer.actions
+    )
     return Result(
         instance,
         name,
@@ -164,7 +168,7 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
         objective,
         bound,
         problem.to_labels(instance, answer.solution),
-        answer.actions or [int(action) for action in problem.actions(instance, answer.solution)],
+        [int(action) for action in actions],
         seconds,
     )
 
@@ -188,4 +192,4 @@ def _from_file(path: str, instance: Instance) -> Answer:
         problem.check(instance, solution)
     except InvalidSolution as error:
         raise source.error(str(error)) from None
-    return Answer(solution)
+    return Answer(solution, actions=replaying_actions(instance, solution))

@@ -91,6 +91,12 @@ def test_a_masked_action_has_infinite_regret_and_ends_the_account():
         oracle.regrets([0, 1, 2, 3, 0])
 
 
+@pytest.mark.parametrize(("cover", "actions"), [([1, 2], [1, 2]), ([1, 0, 2], []), ([1, 2, 3], [])])
+def test_a_solution_file_has_actions_only_if_they_replay(write, cover, actions):
+    path = co_gym.make_instance("vertex-cover", edges=[(0, 1), (1, 2), (2, 3)])
+    assert co_gym.solve(path, write("cover.json", str(cover))).actions == actions
+
+
 def test_a_move_that_no_feasible_solution_follows_is_marked():
     # With 1 false, the four clauses rule out every value of 2 and 3, yet none of them is a unit.
     clauses = [[1, 2, 3], [1, 2, -3], [1, -2, 3], [1, -2, -3]]
@@ -105,7 +111,7 @@ def test_a_move_that_no_feasible_solution_follows_is_marked():
     ("name", "options", "size", "message"),
     [
         ("tsp", {}, 21, "up to size 20, not 21"),
-        ("tsp", {"insertion": True}, 10, "up to size 9, not 10"),
+        ("tsp", {"insertion": True}, 25, "up to size 9, not 25"),
         ("knapsack", {}, 101, "up to size 100"),
         ("spctsp", {}, 5, "revealed only in play"),
     ],

@@ -69,6 +69,14 @@ def test_an_unproved_reference_and_a_missing_oracle_are_said_to_be_so():
     assert "up to size 8" in played.note
 
 
+def test_a_tour_that_insertion_cannot_build_is_drawn_without_regrets():
+    (instance,) = make_problem("tsp", {"insertion": True}).test_instances(0, 1, 40)
+    assert not co_gym.solve(instance, "nearest-neighbour").actions
+    played, best = compare(instance, "nearest-neighbour").tracks
+    assert (len(played.actions), len(best.actions)) == (40, 40)
+    assert "cannot build" in played.note
+
+
 def test_an_agents_chances_are_those_of_its_legal_moves(tsp_run):
     (instance,) = make_problem("tsp", {}).test_instances(0, 1, 8)
     track = compare(instance, tsp_run).played[0]

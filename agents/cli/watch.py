@@ -24,8 +24,9 @@ def run(
     out: str | None = None,
     **settings: Any,
 ) -> None:
-    if not files and len(solvers) > 1 and os.path.isfile(solvers[-1]):  # --solver NAME FILE
-        files, solvers = solvers[-1:], solvers[:-1]
+    if not files:  # --solver takes several names, and so also any files that follow them
+        while len(solvers) > 1 and os.path.isfile(solvers[-1]):
+            files, solvers = [solvers[-1], *files], solvers[:-1]
     if out is not None and len(files) > 1:
         raise InputError("--out holds one instance; name one file")
     check_outputs([out], files)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from co_gym.errors import InputError, look_up, whole_number
-from co_gym.problem import Instance
+from co_gym.problem import Instance, Problem
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Answer, Request
 
@@ -19,7 +19,7 @@ from .beam import beam, refuse_beam
 from .multistart import multistart
 from .pace import Pace
 from .play import Episodes, play
-from .rebuild import rebuild, refuse_rebuild
+from .rebuild import can_rebuild, rebuild
 from .sampling import sample
 from .search import Decoder, Search
 
@@ -45,7 +45,7 @@ DECODERS = {
     "multistart": Decoder(multistart, 100, side_by_side=min),
     # Each instance has weights of its own, so it fills a batch alone.
     "active-search": Decoder(active_search, 12_800, lambda *_: PAIRS_AT_ONCE, refuse_active_search),
-    "rebuild": Decoder(rebuild, 30, lambda *_: PAIRS_AT_ONCE, refuse_rebuild),
+    "rebuild": Decoder(rebuild, 30, lambda *_: PAIRS_AT_ONCE),
 }
 MOST_AT_ONE_GO = 500
 """A larger round trip is rebuilt in stretches, unless another decoder is asked for."""
@@ -53,12 +53,11 @@ FOR_VALUES = ("greedy", "sample", "multistart")
 """Those that suit a policy whose logits are action values."""
 
 
-def with_decoder(request: Request, policy: Policy, instance: Instance) -> Request:
+def with_decoder(request: Request, policy: Policy, problem: Problem, size: int) -> Request:
     """The request, naming the decoder that suits the instance if it named none."""
     if request.decode is not None:
         return request
-    large = instance.size > MOST_AT_ONE_GO and not policy.gives_values
-    rebuilds = large and not refuse_rebuild(Rollouts.of([instance]), 1)
+    rebuilds = size > MOST_AT_ONE_GO and can_rebuild(policy, problem)
     return replace(request, decode="rebuild" if rebuilds else "greedy")
 
 
@@ -80,7 +79,7 @@ def decode(policy: Policy, instances: Sequence[Instance], request: Request) -> I
     """Solve instances in batches, each of which pools its instances' time."""
     for _, alike in groupby(instances, lambda one: (one.size, tuple(vars(one.data)))):
         group = list(alike)
-        own = with_decoder(request, policy, group[0])
+        own = with_decoder(request, policy, group[0].problem, group[0].size)
         decoder, samples = find_decoder(own)
         rows = Rollouts.of(group[:1]).batch.present.shape[1]
         count = max(1, PAIRS_AT_ONCE // (rows * max(rows, decoder.side_by_side(samples, rows))))

@@ -12,9 +12,10 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from co_gym.arrays import Arrays
-from co_gym.problem import Instance
+from co_gym.problem import Instance, Problem
 from co_gym.rollouts import Rollouts
 
+from ..policies.base import Policy
 from .multistart import turned
 from .play import Episodes, play
 from .search import Search
@@ -35,11 +36,9 @@ class RoundTrip(Protocol):
         """A batch of smaller instances, each made of one row of `places` (B, n)."""
 
 
-def refuse_rebuild(opening: Rollouts, samples: int) -> str | None:
-    problem = opening.problem
-    if isinstance(problem, RoundTrip) and problem.free_start and opening.structure == "plane":
-        return None
-    return "rebuild takes one round trip through points, built by appending"
+def can_rebuild(policy: Policy, problem: Problem) -> bool:
+    suited = policy.takes_any_size and policy.layout.structure == "plane"
+    return suited and isinstance(problem, RoundTrip) and problem.free_start
 
 
 def rebuild(search: Search) -> Iterator[Episodes]:

@@ -89,6 +89,7 @@ class Decision(NamedTuple):
 class Policy(nn.Module):
     max_nodes = 3_000
     """Attention takes memory in the square of this: about 1 GB here."""
+    takes_any_size = True
     reads_in_order = False
     """Whether the order of the node rows changes its decisions."""
     gives_values = False

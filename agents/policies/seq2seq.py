@@ -13,6 +13,8 @@ from .recurrent import Encoding, RecurrentPolicy
 
 
 class Seq2SeqPolicy(RecurrentPolicy):
+    takes_any_size = False
+
     def __init__(self, example: Rollouts, settings: Settings) -> None:
         super().__init__(example.layout, settings)
         self.size, width = int(example.batch.size[0]), settings.width

@@ -125,9 +125,14 @@ class DQN(Learner):
             self.target.load_state_dict(self.policy.state_dict())
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return super().to_arrays() | self.replay.to_arrays()
+        return (
+            super().to_arrays()
+            | self.replay.to_arrays()
+            | {"objective": np.array([self.objective])}
+        )
 
     def from_arrays(self, arrays: dict[str, np.ndarray], run: Run) -> None:
         super().from_arrays(arrays, run)
         self.reward_unit.copy_(torch.from_numpy(arrays["reward_unit"]))
+        self.objective = arrays["objective"].item()
         self.replay.from_arrays(arrays)

@@ -16,11 +16,20 @@ from .ranks import ALONE, Ranks, SharedError
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.7
 SMALLEST_MUON_SIDE = 32
+LARGEST_WEIGHT = 1e6
+"""A few layers of such weights leave float32."""
 BELLO_DECAY, BELLO_DECAY_STEPS = 0.96, 5000
 
 
 class Diverged(SharedError):
     """The loss or its gradient stopped being finite."""
+
+    @classmethod
+    def at(cls, step: int) -> "Diverged":
+        return cls(
+            f"the loss or the weights stopped being finite at step {step:,}; the last good "
+            "checkpoint is kept. Start a new run with a lower learning rate"
+        )
 
 
 class Learner(nn.Module):
@@ -67,10 +76,7 @@ class Learner(nn.Module):
         networks = [list(network.parameters()) for network in self.children()]
         norms = [nn.utils.clip_grad_norm_(weights, 1.0) for weights in networks if weights]
         if not torch.stack([loss, *(norm.to(loss) for norm in norms)]).isfinite().all():
-            raise Diverged(
-                f"the loss stopped being finite at step {step:,}; the last good checkpoint is "
-                "kept. Start a new run with a lower learning rate"
-            )
+            raise Diverged.at(step)
         rate = self.config.settings.learning_rate
         if self.config.settings.preset != "paper":
             rate *= min(1, step / WARM_UP_STEPS) * min(1, (1 - share_used) / DECAY_SHARE + 0.02)
@@ -79,6 +85,11 @@ class Learner(nn.Module):
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
+
+    def check_weights(self, step: int) -> None:
+        """Before a checkpoint. An update that blew them up would show only in the next loss."""
+        if not all(one.abs().max() < LARGEST_WEIGHT for one in self.parameters() if one.numel()):
+            raise Diverged.at(step)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         tensors = dict(self.state_dict())

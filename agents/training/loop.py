@@ -78,6 +78,7 @@ def run_training(
         return float(ranks.gather(np.array([np.mean([one[name] for one in recent])])).mean())
 
     def save() -> None:
+        learner.check_weights(progress.step)
         row: dict[str, Any] = {"step": progress.step, "seconds": round(progress.seconds, 2)}
         row |= {name: mean(name) if recent else None for name in learner.METRICS}
         recent.clear()

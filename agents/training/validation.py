@@ -30,7 +30,7 @@ class Validation:
         self.references = collect(found, len(instances), "validation references", show)
 
     def measure(self, solver: Solver) -> dict[str, Any]:
-        answers = list(results("validation", solver, self.instances, Request()))
+        answers = list(results("validation", solver, self.instances, Request(decode="greedy")))
         summary = summarise(answers, list(map(Reference.updated, self.references, answers)))
         return {
             "objective": summary["mean"],

@@ -16,6 +16,7 @@ from ..evaluation.statistics import half_width
 from ..oracle import Oracle
 from ..rendering.frame import draw_scene
 from ..run_names import run_folders
+from ..solving import Result
 from ..viewer.pictures import png
 from ..viewer.track import Track
 from . import markup
@@ -101,20 +102,24 @@ class _Report:
         yield note(
             "A step's regret is what it takes off the best solution that can still be reached."
         )
-        for size, by_solver in list(self.evaluation._first.items())[:MOST_SIZES_APART]:
-            regrets: dict[str, list[list[float]]] = {solver: [] for solver in by_solver}
+        drawn, left_out = 0, {}
+        for size, by_solver in sorted(self.evaluation._first.items()):
             try:
-                for results in zip(*by_solver.values(), strict=True):
-                    oracle = Oracle(results[0].instance)
-                    for result in (one for one in results if one.feasible and one.actions):
-                        regrets[result.solver].append(oracle.regrets(result.actions))
+                if drawn == MOST_SIZES_APART:
+                    raise InputError(f"only the {drawn} smallest sizes are drawn")
+                regrets = _regrets(by_solver)
             except InputError as error:
-                yield note(f"Size {size} is left out: {error}.")
+                left_out[size] = error
                 continue
             series = {solver: _mean_by_step(own) for solver, own in regrets.items() if own}
-            count = max(map(len, by_solver.values()))
-            title = f"Size {size}: the feasible solutions of the first {count} instances"
+            count, drawn = max(map(len, by_solver.values())), drawn + 1
+            title = f"Size {size}, the first {count} instances"
+            for solver, own in regrets.items():
+                if len(own) < count:
+                    title += f"; {solver} has a solution to replay for {len(own)}"
             yield self._chart(title, series, "step", "mean regret", whole_x=True)
+        for size, reason in left_out.items():
+            yield note(f"Size {size} is left out: {reason}.")
 
     def pairs(self) -> Iterator[Markup]:
         if len(self.looks) < 2:
@@ -155,12 +160,13 @@ class _Report:
         found = self.evaluation._worst
         if not found:
             yield note("Every solver matched the reference on every instance.")
+        if len(found) > MOST_DRAWN:
+            yield note(f"These are the worst {MOST_DRAWN} of {len(found)}.")
+            found = sorted(found, key=lambda one: -(one[1]["gap_percent"] or np.inf))
         for result, row in found[:MOST_DRAWN]:
-            instance, track = result.instance, Track("", result.instance, result.actions)
-            view = entry_of(instance.problem.name).view
-            picture = png(
-                [draw_scene(track.scene_at(len(track.actions)), view, result.solver).pixels()]
-            )
+            instance, track = result.instance, Track.of("", result)
+            scene, view = track.scene_at(len(track.actions)), entry_of(instance.problem.name).view
+            picture = png([draw_scene(scene, view, result.solver).pixels()])
             outcome = "no feasible solution"
             if result.feasible:
                 shortfall = gap_text(row["gap_percent"], None)
@@ -232,6 +238,16 @@ def _mean_gaps(xs: Sequence[Any], groups: Sequence[Rows]) -> Series:
         if (gaps := [row["gap_percent"] for row in rows if row["gap_percent"] is not None])
     ]
     return Series(*zip(*points, strict=True)) if points else Series([], [])
+
+
+def _regrets(by_solver: Mapping[str, Sequence[Result]]) -> dict[str, list[list[float]]]:
+    regrets: dict[str, list[list[float]]] = {solver: [] for solver in by_solver}
+    for results in zip(*by_solver.values(), strict=True):
+        oracle = Oracle(results[0].instance)
+        for solver, result in zip(by_solver, results, strict=True):
+            if result.feasible and result.actions:
+                regrets[solver].append(oracle.regrets(result.actions))
+    return regrets
 
 
 def _mean_by_step(episodes: list[list[float]]) -> Series:

@@ -28,14 +28,16 @@ def automatic(entry: "Entry") -> Classical:
             found.append(replace(exact.run(instance, budget.share(EXACT_SHARE)), method="exact"))
         longest = 0.0
         for seed in count(budget.seed):
-            if found and (_is_final(instance, found[0]) or budget.left <= longest):
+            empty_handed = seed == budget.seed and all(one.solution is None for one in found)
+            late = budget.left <= longest and not empty_handed
+            if found and (_is_final(instance, found[0]) or late):
                 break
             turn, left = Budget(budget.left, seed % 2**32), budget.left
             answer = replace(heuristic.run(instance, turn), method=name)
             if instance.problem.hides_outcomes:  # a second try would gain from hindsight
                 return answer
             if entry.polish and answer.solution is not None and not turn.spent:
-                answer = replace(answer, solution=entry.polish(instance, answer.solution, turn))
+                answer = Answer(entry.polish(instance, answer.solution, turn), method=name)
             found = [_better(instance, *found, answer)]
             longest = max(longest, left - budget.left)
         return found[0]

@@ -25,9 +25,6 @@ class Comparison:
         for name, solver in solvers:
             check_suitable(name, solver, [instance], request)
         found = [next(results(name, solver, [instance], request)) for name, solver in solvers]
-        for result in found:
-            if not result.actions:
-                raise InputError(f"{result.solver} found nothing that the environment can replay")
         self.best = _best(instance, found)
         self.oracle: Oracle | None
         try:
@@ -38,16 +35,19 @@ class Comparison:
         self.human = Track("you", instance, []) if with_human else None
         self.played = [] if self.human is None else [self.human]
         for result, (_, solver) in zip(found, solvers, strict=True):
-            track = Track(_title(result), instance, result.actions)
-            if isinstance(solver, Explains) and not request.polish:
+            track = Track.of(_title(result), result)
+            if not track.actions:
+                raise InputError(f"{result.solver} found nothing that the environment can replay")
+            as_played = result.actions and not request.polish and result.decode != "rebuild"
+            if isinstance(solver, Explains) and as_played:
                 track.preferences = solver.preferences(instance, result.actions)
             self.judge(track, result)
             self.played.append(track)
         self.reference = None
-        if self.best.actions and (with_human or not all(one is self.best for one in found)):
-            title = "optimum" if self.best.status == "optimal" else "best found"
-            self.reference = Track(title, instance, self.best.actions, self._verdict(self.best))
-            self.reference.note = f"Found by {self.best.solver}."
+        best = Track.of("optimum" if self.best.status == "optimal" else "best found", self.best)
+        if best.actions and (with_human or not all(one is self.best for one in found)):
+            best.verdict, best.note = self._verdict(self.best), f"Found by {self.best.solver}."
+            self.reference = best
 
     @property
     def tracks(self) -> list[Track]:
@@ -66,7 +66,9 @@ class Comparison:
             )
             result = checked(self.instance, track.title, Answer(solution, actions=track.actions), 0)
         track.verdict, track.note = self._verdict(result), self.no_oracle
-        if self.oracle is None:
+        if track.instance is not self.instance:
+            track.note = "No regret is shown: these options cannot build this solution."
+        if self.oracle is None or track.instance is not self.instance:
             return
         try:
             track.regrets = self.oracle.regrets(track.actions)

@@ -1,13 +1,15 @@
 """One episode on show, with what its policy and the oracle have to say about each step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..problem import Instance
 from ..rendering.scene import Scene
+from ..rollouts import replaying_actions
 from ..solvers.base import Preference
+from ..solving import Result
 
 
 @dataclass(eq=False)
@@ -25,6 +27,17 @@ class Track:
     note: str = ""
     """Shown where the regrets would be, if there are none."""
     _scene: Scene | None = None
+
+    @classmethod
+    def of(cls, title: str, result: Result) -> "Track":
+        """A solution that its own options cannot build is drawn under the default ones, if any."""
+        instance, actions = result.instance, result.actions
+        if result.feasible and not actions:
+            instance = replace(instance, problem=type(instance.problem)())
+            actions = replaying_actions(
+                instance, instance.problem.from_labels(instance, result.solution)
+            )
+        return cls(title, instance, actions)
 
     @property
     def first_costly(self) -> int | None:

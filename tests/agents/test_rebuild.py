@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import co_gym
+import co_gym_agents as agents
 from co_gym.catalog import make_problem
 from co_gym_agents.decoding import decoders, rebuild
 from co_gym_agents.policies.base import Policy
@@ -41,6 +42,19 @@ def test_any_size_and_coincident_cities_give_a_tour_even_with_no_time(tsp_run, s
 def test_new_places_join_the_cheaper_leg_in_their_order_along_it():
     points = np.array([(0, 0), (9, 0), (9, 9), (0, 9), (3, -1), (1, -1), (-1, 2)], float)
     assert rebuild._joined(points, np.arange(4), np.arange(4, 7)).tolist() == [0, 5, 4, 1, 2, 3, 6]
+
+
+@pytest.mark.parametrize(
+    ("problem", "settings"), [("tsp", {"options": {"insertion": True}}), ("atsp", {})], ids=str
+)
+def test_an_agent_that_cannot_rebuild_stays_greedy(tmp_path, problem, settings):
+    agent = agents.train(problem, size=5, steps=1, out=tmp_path, **settings)
+    assert agent.solve(cities(50)).decode == "greedy"
+
+
+def test_an_agent_of_one_size_is_refused():
+    with pytest.raises(co_gym.InputError, match="an agent of any size"):
+        co_gym.solve(cities(30), "untrained:seq2seq", decode="rebuild")
 
 
 def test_only_round_trips_through_points_are_rebuilt():

@@ -92,10 +92,11 @@ def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, monkeypatch, base
     assert validation_gaps(tmp_path / "parts") == validation_gaps(tmp_path / "whole")
 
 
-def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path):
+@pytest.mark.parametrize("steps", [1, 200])
+def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, steps):
     with pytest.raises(co_gym.InputError, match="stopped being finite"):
-        agents.train("tsp", size=6, steps=200, learning_rate=1e30, out=tmp_path)
-    assert all(np.isfinite(one).all() for one in Run(tmp_path).read_checkpoint()[0].values())
+        agents.train("tsp", size=6, steps=steps, learning_rate=1e30, out=tmp_path)
+    assert Run(tmp_path).read_checkpoint()[1].step == 0
 
 
 def test_training_leaves_the_global_generator_alone_and_logs_to_tensorboard(tmp_path):

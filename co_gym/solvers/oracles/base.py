@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Arrays
-from ...problem import Instance
+from ...problem import Instance, Problem
 
 Values = Callable[[Sequence[int], Arrays], np.ndarray]
 """From the legal actions played so far and the unfinished state that they lead to, with its leading
@@ -18,3 +18,7 @@ is -inf where the episode must fail, and anything where the action is masked."""
 class Valuation:
     build: Callable[[Instance], Values]
     max_size: int
+
+    def limit(self, problem: Problem) -> int:
+        """The largest size under the problem's options."""
+        return self.max_size

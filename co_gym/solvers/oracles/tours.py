@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Arrays
-from ...errors import InputError
-from ...problem import Instance
+from ...problem import Instance, Problem
 from ...problems.routing.distances import distance_matrix
 from ..base import Budget
 from ..routing.held_karp import path_table
-from .base import Valuation, Values
+from .base import Valuation
 from .state_graph import StateGraph
 
 MAX_INSERTION_SIZE = 9
@@ -51,14 +50,9 @@ class TourValues:
         return -self.costs[city, self.others[waiting]] - self.table[bits.sum() - bits, waiting]
 
 
-def _build(instance: Instance) -> Values:
-    if instance.problem.free_start:
-        return TourValues(instance)
-    if instance.size > MAX_INSERTION_SIZE:
-        raise InputError(
-            f"the oracle takes insertion up to size {MAX_INSERTION_SIZE}, not {instance.size}"
-        )
-    return StateGraph(instance)
+class _Tours(Valuation):
+    def limit(self, problem: Problem) -> int:
+        return self.max_size if problem.free_start else MAX_INSERTION_SIZE
 
 
-TOURS = Valuation(_build, 20)
+TOURS = _Tours(lambda one: TourValues(one) if one.problem.free_start else StateGraph(one), 20)
