@@ -23,16 +23,17 @@ def run_peer(script: str, *arguments: object) -> Any:
 def measure(code: str) -> dict[str, Any]:
     """Run code that sets `result`, in a new process, so that the peak memory is its own."""
     script = f"""
-import json, resource, time
+import json, time
 began = time.perf_counter()
 import co_gym
 from co_gym.catalog import make_problem
 {code}
+status = open("/proc/self/status").read()  # ru_maxrss would start at the parent's
 print(json.dumps({{
     "objective": result.objective,
     "status": result.status,
     "seconds": round(time.perf_counter() - began, 2),
-    "peak_mb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000),
+    "peak_mb": round(int(status.split("VmHWM:")[1].split()[0]) / 1000),
 }}))
 """
     done = subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.PIPE)

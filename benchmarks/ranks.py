@@ -11,6 +11,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from common import HERE, save
@@ -39,15 +41,16 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     flags = parser.parse_args()
     instances_a_second(1, flags.size, 2)  # compile
-    rounds = [
-        [instances_a_second(ranks, flags.size, flags.steps) for ranks in (1, 2)]
-        for _ in range(flags.rounds)
-    ]
+    speed = partial(instances_a_second, size=flags.size, steps=flags.steps)
+    rounds = [[speed(1), speed(2)] for _ in range(flags.rounds)]
+    with ThreadPoolExecutor(2) as pool:  # what the two cores give when neither waits for the other
+        apart = sum(pool.map(speed, (1, 1)))
     figures = {
         "size": flags.size,
         "steps": flags.steps,
         "one_rank_instances_a_second": [round(one) for one, _ in rounds],
         "two_ranks_instances_a_second": [round(two) for _, two in rounds],
+        "two_separate_runs_instances_a_second": round(apart),
         "ratio": round(statistics.median(two / one for one, two in rounds), 2),
     }
     save("ranks", figures)

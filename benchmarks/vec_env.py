@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from co_gym_agents.sb3 import ProblemVecEnv
 
-COUNT, STEPS, ROUNDS = 256, 200, 5
+COUNT, STEPS, ROUNDS = 256, 100, 3
 TASKS = [("TSP", 20), ("TSP", 50), ("CVRP", 50), ("Knapsack", 50), ("VertexCover", 50)]
 
 

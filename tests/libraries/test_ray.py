@@ -65,7 +65,7 @@ def address():
 
 
 def figures(evaluation):
-    return [record | {"seconds": None} for record in evaluation["results"]], evaluation["instances"]
+    return [one | {"seconds": None} for one in evaluation["results"] + evaluation["instances"]]
 
 
 def test_results_equal_serial_ones(address, tmp_path, monkeypatch):
