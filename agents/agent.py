@@ -102,9 +102,10 @@ class Agent(NeuralSolver):
             logits, features, memory = policy.decide(
                 encoding, Moment.of(rollouts, policy.device), memory
             )
-            values = features[0, 0].masked_fill(features[0, 0] <= MASKED, torch.nan).cpu().numpy()
-            chances = logits[0, 0].softmax(dim=0).cpu().numpy()
-            found.append(Preference(chances, values if policy.gives_values else None))
+            values = None
+            if policy.gives_values:
+                values = features.masked_fill(features <= MASKED, torch.nan)[0, 0].cpu().numpy()
+            found.append(Preference(logits[0, 0].softmax(dim=0).cpu().numpy(), values))
             rollouts.step(np.array([action]))
         return found
 

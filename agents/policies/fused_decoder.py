@@ -13,6 +13,7 @@ import torch
 from numba import njit
 from torch import Tensor
 
+from .additive import FAST_MATH
 from .base import MASKED, Decision, Moment, open_nodes
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ MARK_GAIN = 10.0
 """Marks lie within ±1, and their small differences must be able to decide a move."""
 LEAST_AHEAD = 0.02
 """Added to the look-ahead before its log is taken."""
-FAST_MATH = {"reassoc", "contract", "arcp"}
 
 
 class FusedDecoder:
@@ -31,8 +31,8 @@ class FusedDecoder:
     def __init__(self, policy: FastAttentionPolicy, encoding: Encoding) -> None:
         count, rows = encoding.present.shape
         self.layout, self.present = policy.layout, encoding.present
-        self.summaries, self.successors = encoding.summaries, encoding.successors
-        self.summaries = torch.cat([self.summaries, torch.ones(count, rows, 1)], dim=2)
+        self.successors = encoding.successors
+        self.summaries = torch.cat([encoding.summaries, torch.ones(count, rows, 1)], dim=2)
         self.from_state = _array(policy.from_state.weight.T), _array(policy.from_state.bias)
         self.focus_queries = _array(torch.stack(encoding.focus_queries))
         first, _, second = (dict(layer.named_parameters()) for layer in policy.feed_forward)

@@ -51,12 +51,13 @@ class Reinforce(Learner):
         episodes = play(policy, encoding, rollouts, rng, first, record=True)
         assert episodes.log_probs is not None
 
-        returns = torch.from_numpy(episodes.returns).to(fixed.nodes)
-        values, baseline_loss = self.baseline(batch, fixed, returns)
-        advantages = (returns - values).cpu().numpy()
         if settings.baseline == "preference":
             sampled = episodes.log_probs[int(self.forces_starts) :].sum(axis=0)
-            advantages = preferences(episodes.returns, sampled)
+            advantages, baseline_loss = preferences(episodes.returns, sampled), 0
+        else:
+            returns = torch.from_numpy(episodes.returns).to(fixed.nodes)
+            values, baseline_loss = self.baseline(batch, fixed, returns)
+            advantages = (returns - values).cpu().numpy()
         if self.fast:  # in units of their spread, one entropy weight suits every problem
             advantages = advantages / (np.sqrt(np.mean(advantages**2)) + 1e-6)
         entropy_weight = ENTROPY_WEIGHT * (1 - share_used) if self.fast else 0.0

@@ -36,7 +36,7 @@ class OracleInfo(gym.Wrapper, gym.utils.RecordConstructorArgs):
         if (instance := self._inner._instances[0]) is not self._instance:
             self._instance, self._oracle = instance, Oracle(instance)
         self._played: list[int] = []
-        self._moves, self._failing = self._oracle.moves(), False
+        self._moves = self._oracle.moves()
         # The env may be padded for a larger instance than this one.
         counts = len(self._moves.values), self._setup.action_count
         self._slots = [renumber(instance.problem, one, *counts) for one in range(counts[0])]
@@ -47,15 +47,15 @@ class OracleInfo(gym.Wrapper, gym.utils.RecordConstructorArgs):
         observation, reward, terminated, truncated, info = self.env.step(action)
         regret, ending = 0.0, self._inner._ending
         if not was_over:
+            # Only the step after which the episode must fail is blamed for it.
+            already_lost = bool(self._played) and not self._moves.optimal.any()
             regret = np.inf
             if not ending.get("masked_action"):
                 self._played.append(self._slots.index(self._inner._played[-1]))
                 regret = float(self._moves.regrets[self._played[-1]])
                 self._moves = self._oracle.moves(self._played)
-            regret, self._failing = (
-                0.0 if self._failing else regret,
-                self._failing or regret == np.inf,
-            )
+            if already_lost:
+                regret = 0.0
         return observation, reward, terminated, truncated, info | self._advice(regret, bool(ending))
 
     def _advice(self, regret: float, ended: bool) -> dict[str, Any]:
