@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -185,7 +185,7 @@ def test_a_beam_of_one_is_greedy(tsp_run):
     instances.append(co_gym.make_instance("tsp", coordinates=[(3, 3)] * 6))  # all ties
     narrow = agent.answers(instances, Request(decode="beam", samples=1))
     greedy = agent.answers(instances, Request())
-    assert [one.actions for one in narrow] == [one.actions for one in greedy]
+    assert [replace(one, method="greedy") for one in narrow] == list(greedy)
 
 
 def test_a_beam_too_wide_for_memory_is_refused(tsp_run):

@@ -96,7 +96,9 @@ def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, monkeypatch, base
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, steps):
     with pytest.raises(co_gym.InputError, match="stopped being finite"):
         agents.train("tsp", size=6, steps=steps, learning_rate=1e30, out=tmp_path)
-    assert Run(tmp_path).read_checkpoint()[1].step == 0
+    arrays, progress = Run(tmp_path).read_checkpoint()
+    assert all(np.isfinite(one).all() for one in arrays.values())
+    assert progress.step == 0
 
 
 def test_training_leaves_the_global_generator_alone_and_logs_to_tensorboard(tmp_path):
