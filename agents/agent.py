@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -27,6 +27,13 @@ RATE_SHARE = 0.01
 """Active search's learning rate, as a share of the one that the agent was trained with."""
 MOST_EXPLAINED = 2000
 """Preferences take memory in the square of the size."""
+
+
+@runtime_checkable
+class Sketches(Protocol):
+    """A problem that can show a matrix of costs as points."""
+
+    def sketched(self, instance: Instance) -> Instance: ...
 
 
 class NeuralSolver(ABC):
@@ -77,11 +84,11 @@ class Agent(NeuralSolver):
             hint = "; decode by rebuild" if rebuilds else ""
             return f"its size is {instance.size:,}, and the limit is {most:,}{hint}"
         try:
-            rollouts = Rollouts.of([self._problem.adopt(instance)])
+            rollouts = Rollouts.of([self._adopt(instance)])
         except InputError:
             return f"the agent was trained on {self._problem.name}, not {instance.problem.name}"
         if self._policy.layout.structure == "plane" != rollouts.structure:
-            return "the agent needs coordinates, and this instance gives only a matrix of costs"
+            return "the agent needs coordinates, and no points lie as this matrix of costs says"
         if rollouts.layout != self._policy.layout:
             return "its observations are laid out unlike those that the agent was trained on"
         return (self._policy.refuse(rollouts) if whole else None) or decoder.refuse(
@@ -93,7 +100,7 @@ class Agent(NeuralSolver):
 
     @torch.inference_mode()
     def preferences(self, instance: Instance, actions: Sequence[int]) -> list[Preference]:
-        policy, adopted = self._policy, self._problem.adopt(instance)
+        policy, adopted = self._policy, self._adopt(instance)
         if instance.size > MOST_EXPLAINED or not _mean_the_same(instance, adopted, actions):
             return []
         rollouts = Rollouts.of([adopted])
@@ -109,10 +116,16 @@ class Agent(NeuralSolver):
             rollouts.step(np.array([action]))
         return found
 
+    def _adopt(self, instance: Instance) -> Instance:
+        adopted = self._problem.adopt(instance)
+        if self._policy.layout.structure == "plane" and isinstance(self._problem, Sketches):
+            return self._problem.sketched(adopted)
+        return adopted
+
     def _candidates(self, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:
         if request.decode == "active-search" and request.learning_rate is None:
             request = replace(request, learning_rate=self._search_rate)
-        adopted = [self._problem.adopt(instance) for instance in instances]
+        adopted = list(map(self._adopt, instances))
         found = decode(self._policy, adopted, request)
         for given, played, (answer, merit) in zip(instances, adopted, found, strict=True):
             kept = answer.solution is None or _mean_the_same(given, played, answer.actions or [])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
-from pathlib import Path
 
 from co_gym.errors import InputError
 from co_gym.problem import Instance
@@ -12,13 +11,8 @@ from co_gym.run_names import PRETRAINED
 from co_gym.solvers.base import Answer, Preference, Request
 
 from .agent import Agent, NeuralSolver, load_run
-from .run import CONFIG, Run
-
-WEIGHTS = Path(__file__).parent / "weights"
-
-
-def shipped() -> list[str]:
-    return sorted(path.parent.name for path in WEIGHTS.glob(f"*/{CONFIG}"))
+from .run import Run
+from .shipped import WEIGHTS, shipped
 
 
 class Pretrained(NeuralSolver):
@@ -47,10 +41,10 @@ class Pretrained(NeuralSolver):
         return self._agent_for(instance).preferences(instance, actions)
 
     def _agent_for(self, instance: Instance) -> Agent:
-        """Its problem's own, unless that needs points where there is only a matrix, and the agent
+        """Its problem's own, unless that needs points where none fit the costs, and the agent
         of a more general problem can take it."""
         own = self._load(instance.problem.name)
-        if own._policy.layout.structure != "plane" or Rollouts.of([instance]).structure == "plane":
+        if Rollouts.of([own._adopt(instance)]).structure == own._policy.layout.structure:
             return own
         for name in shipped():
             with suppress(InputError):

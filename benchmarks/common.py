@@ -40,8 +40,14 @@ print(json.dumps({{
     return json.loads(done.stdout)
 
 
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (one.partition(":") for one in lines)}
+    return f"{facts['model name']}, family {facts['cpu family']}"
+
+
 def save(name: str, figures: dict[str, Any]) -> None:
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
+    machine = f"{os.cpu_count()} cores of {processor()}, Python {platform.python_version()}"
     text = json.dumps({"machine": machine, **figures}, indent=1)
     (RESULTS / f"{name}.json").write_text(text + "\n")
     print(text)

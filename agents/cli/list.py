@@ -6,6 +6,9 @@ from typing import Literal, get_args, get_origin, get_type_hints
 from co_gym.catalog import CATALOG
 from co_gym.catalog.entry import Entry
 from co_gym.problem import Problem
+from co_gym.run_names import PRETRAINED
+
+from ..shipped import shipped
 
 
 def run() -> None:
@@ -23,6 +26,7 @@ def _describe(entry: Entry) -> str:
             f"heuristic = {next(iter(entry.heuristics))}"
         )
         del solvers[list(entry.solvers).index("heuristic") + 1]
+    solvers += [PRETRAINED] * (problem.name in shipped())
     facts = {
         "solvers": ", ".join(solvers),
         "formats": ", ".join(one.name for one in entry.formats),

@@ -1,7 +1,7 @@
 """The asymmetric travelling salesman problem, on any cost matrix."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numba import njit
@@ -9,7 +9,8 @@ from numba import njit
 from ...arrays import Arrays
 from ...errors import whole_number
 from ...problem import Instance
-from .distances import MATRIX, MAX_MATRIX_SIZE, distance_matrix
+from .distances import EUCLIDEAN, MATRIX, MAX_MATRIX_SIZE, distance_matrix
+from .mixed_points import UNIFORM_SHARE, mixed_points
 from .tsp import TourProblem
 
 
@@ -23,9 +24,14 @@ class ATSP(TourProblem):
     stores_matrix = True
 
     triangle: bool = False
+    distribution: Literal["uniform", "mixed"] = "uniform"
+    """With `mixed`, many matrices are more like roads, and some are symmetric."""
 
     def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
         costs = rng.random((count, size, size))
+        if self.distribution == "mixed":
+            for own in costs:
+                own[:] = _reshaped(rng, own)
         costs[:, np.arange(size), np.arange(size)] = 0
         if self.triangle:
             _shorten(costs)
@@ -44,6 +50,19 @@ class ATSP(TourProblem):
             costs = distance_matrix(int(data.metric), data.geometry)
             data = Arrays(geometry=costs, metric=np.asarray(MATRIX), display=data.geometry)
         return replace(instance, problem=self, data=data)
+
+
+def _reshaped(rng: np.random.Generator, uniform: np.ndarray) -> np.ndarray:
+    """Left alone, cut to the shortest paths, or turned into detours over distances in a plane."""
+    if rng.random() < UNIFORM_SHARE:
+        return uniform
+    costs = np.minimum(uniform, uniform.T) if rng.random() < 0.3 else uniform
+    if rng.random() < 0.6:
+        points = mixed_points(rng, 1, len(costs))[0]
+        return distance_matrix(EUCLIDEAN, points) * (1 + 2 * rng.random() ** 2 * costs)
+    if rng.random() < 0.6:
+        _shorten(costs[None])
+    return costs
 
 
 @njit(cache=True)

@@ -18,7 +18,7 @@ from ...problem import Instance
 from ...streams import checked_seed
 from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers
 from .distances import EUCLIDEAN, MATRIX, checked_geometry, cycle_length
-from .places import PlaceProblem, place_data, place_features
+from .places import PlaceProblem, place_data, place_features, shows_matrix
 from .tsp import leg
 
 KOOL_COUNT, KOOL_SIZE = 10_000, 100
@@ -103,7 +103,7 @@ def ways_home(batch: Arrays) -> tuple[np.ndarray, np.ndarray]:
     """Each place's distance to the depot (B, N), and the length (B,) that observations show as 1:
     the side of the unit square, or a matrix's largest entry."""
     home, side = _ways_home(batch.metric, batch.geometry, batch.nodes, batch.size)
-    return home, np.maximum(batch.longest if batch.metric[0] == MATRIX else side, 1e-300)
+    return home, np.maximum(batch.longest if shows_matrix(batch) else side, 1e-300)
 
 
 def with_depot(values: np.ndarray) -> np.ndarray:

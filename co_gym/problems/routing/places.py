@@ -1,23 +1,32 @@
 """What the tours and the problems with a depot share: places, as points or as a matrix of costs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Arrays
-from ...problem import Problem, Structure
+from ...problem import Instance, Problem, Structure
 from ..inputs import numbers, present_rows, scaled
-from .distances import MATRIX, unit_square
+from .distances import EUCLIDEAN, MATRIX, unit_square
+from .sketch import sketch
 
 
 @dataclass(frozen=True)
 class PlaceProblem(Problem):
     """Data: `geometry` and `metric` (see `distances`), and optionally `display`, points to draw a
-    matrix instance by."""
+    matrix instance by. A matrix that has a `sketch` is observed as those points."""
 
     def structure(self, batch: Arrays) -> Structure:
-        return "edges" if batch.metric[0] == MATRIX else "plane"
+        return "edges" if shows_matrix(batch) else "plane"
+
+    def sketched(self, instance: Instance) -> Instance:
+        """For an agent that reads points: a matrix instance with points that mimic its costs, if
+        there are any. Rewards and masks still follow the costs."""
+        points = sketch(instance.data.geometry) if instance.data.metric == MATRIX else None
+        if points is None:
+            return instance
+        return replace(instance, data=Arrays(**vars(instance.data), sketch=points))
 
     def edges(self, batch: Arrays) -> np.ndarray:
         return scaled(batch.geometry)
@@ -25,6 +34,10 @@ class PlaceProblem(Problem):
     def sparse_edges(self, batch: Arrays) -> Arrays | None:
         """None, since a route may go from any place to any other."""
         return None
+
+
+def shows_matrix(batch: Arrays) -> bool:
+    return batch.metric[0] == MATRIX and not hasattr(batch, "sketch")
 
 
 def place_data(geometry: np.ndarray, metric: np.int64, display: Any) -> Arrays:
@@ -40,6 +53,8 @@ def place_features(batch: Arrays, counts: np.ndarray) -> np.ndarray:
     batch.present = present_rows(counts, batch.geometry.shape[1])
     if batch.metric[0] == MATRIX:
         batch.longest = np.abs(batch.geometry).max(axis=(1, 2))
+        if not shows_matrix(batch):
+            return unit_square(np.full(len(batch), EUCLIDEAN), batch.sketch, counts)[0]
         return _matrix_features(scaled(batch.geometry), batch.present)
     points, batch.longest = unit_square(batch.metric, batch.geometry, counts)
     return points

@@ -115,11 +115,14 @@ class TSP(TourProblem):
 
     def parts(self, instance: Instance, places: np.ndarray) -> Arrays:
         """A batch of smaller instances, each made of the points in one row of `places` (B, n)."""
-        count, size = places.shape
-        metric = np.full(count, instance.data.metric)
-        return Arrays(
-            geometry=instance.data.geometry[places], metric=metric, size=np.full(count, size)
-        )
+        (count, size), data = places.shape, instance.data
+        batch = Arrays(metric=np.full(count, data.metric), size=np.full(count, size))
+        if data.metric == MATRIX:
+            batch.geometry = data.geometry[places[:, :, None], places[:, None]]
+            batch.sketch = data.sketch[places]
+        else:
+            batch.geometry = data.geometry[places]
+        return batch
 
     def sparse_edges(self, batch: Arrays) -> Arrays | None:
         return inserting.neighbour_graph(batch) if self.insertion else None
