@@ -56,8 +56,12 @@ class Result:
         """Write the solution as `.json`, as `.csv`, or else in its field's format."""
         if self.objective is None:
             raise InputError(f"there is no solution to write to {path}")
+        write_whole(path, self._text(path))
+
+    def _text(self, path: PathLike) -> str:
+        assert self.objective is not None
         write = _solution_format(self.instance, path).write
-        write_whole(path, write(self.instance, self.solution, self.objective))
+        return write(self.instance, self.solution, self.objective)
 
 
 def solve(

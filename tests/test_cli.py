@@ -31,6 +31,13 @@ def test_solve_writes_a_tour_that_it_can_score(cli):
     assert "length 40, feasible" in cli("solve", "square.tsp", "--solver", "best.tour")[1]
 
 
+def test_solve_prints_the_fields_format_or_else_the_users_names(cli, write):
+    _, tour = cli("solve", "square.tsp")[1].split("\n", 1)
+    assert "length 40, " in cli("solve", "square.tsp", "--solver", write("printed.tour", tour))[1]
+    _, names = cli("solve", write("a.csv", "name,x,y\nOslo,0,0\nRome,1,1\n"))[1].split("\n", 1)
+    assert sorted(json.loads(names)) == ["Oslo", "Rome"]
+
+
 def test_solve_prints_only_json_when_asked(cli, tsp_run):
     _, out, _ = cli("solve", "square.tsp", "square.tsp", "--solver", tsp_run, "--json", "-")
     record, _ = map(json.loads, out.splitlines())

@@ -12,7 +12,7 @@ from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_s
 
 from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 
-MOST_SOLUTION_LETTERS = 2000
+MOST_LETTERS_ON_A_TERMINAL = 2000
 
 
 def run(
@@ -85,7 +85,9 @@ def _summary(file: str, result: Result) -> str:
 
 
 def _solution_text(result: Result) -> str:
-    text = dumps(result.solution, ensure_ascii=False)
-    if len(text) > MOST_SOLUTION_LETTERS:
-        return "  The solution is too long to print; save it with --out or --json."
-    return f"  {text}"
+    """In the field's format, unless that would replace the user's names by numbers."""
+    named = any(isinstance(label, str) for label in result.instance.labels or ())
+    text = result._text("names.json" if named else "").rstrip()
+    if len(text) > MOST_LETTERS_ON_A_TERMINAL and sys.stdout.isatty():
+        return "The solution is too long to show; save it with --out or --json."
+    return text
