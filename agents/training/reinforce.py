@@ -20,6 +20,9 @@ from .learner import Learner
 FIRST_SIZE = 10
 GROWTH_SHARE = 0.8
 ENTROPY_WEIGHT = 0.1
+WIDEST_SURPRISE = 2.5
+"""Advantages have unit spread, but that of log-probabilities grows with size and with entropy.
+Unbounded, the bonus would feed on itself until large instances were played at random."""
 PREFERENCE_SHARPNESS = 0.05
 SCORED_SHARE = 0.12
 """Of the steps played, where an instance has several rollouts."""
@@ -119,7 +122,8 @@ def step_weights(
     advantage (B, K). A forced step was not sampled, so it gets no weight."""
     sampled = np.arange(len(log_probs))[:, None, None] >= forced_starts
     totals = (log_probs * sampled).sum(axis=0)
-    surprise = totals.mean() - totals
+    surprise = totals.mean(axis=1 if totals.shape[1] > 1 else None, keepdims=True) - totals
+    surprise /= max(1, surprise.std() / WIDEST_SURPRISE)
     return sampled * (advantages + entropy_weight * surprise) / advantages.size
 
 

@@ -125,6 +125,13 @@ def test_the_policy_gradient_by_hand():
     assert entropy[1, 0].tolist() == pytest.approx([np.log(2) / 4, -np.log(2) / 4])
 
 
+def test_the_entropy_bonus_cannot_outgrow_the_advantages():
+    for spread in (10, 1000):
+        log_probs = np.array([[[0.0, -2 * spread]]])
+        weights = step_weights(log_probs, np.array([[1.0, -1.0]]), 0.1, False)
+        assert weights.ravel().tolist() == pytest.approx([0.75 / 2, -0.75 / 2])
+
+
 def test_preferences_follow_the_gradient_of_the_pairwise_loss():
     returns, log_probs = np.array([[3.0, 1.0, 1.0]]), torch.tensor([-9.0, -2, -30]).requires_grad_()
     liking = torch.nn.functional.logsigmoid(0.05 * (log_probs[0] - log_probs[1:])).sum()
