@@ -21,7 +21,7 @@ from .decoding.rebuild import can_rebuild
 from .devices import find_device
 from .policies import build_policy
 from .policies.base import MASKED, Moment, Policy
-from .run import CHECKPOINT, CONFIG, Run
+from .run import CHECKPOINT, CONFIG, Config, Run
 
 RATE_SHARE = 0.01
 """Active search's learning rate, as a share of the one that the agent was trained with."""
@@ -148,8 +148,13 @@ def load_run(run: PathLike, problem: str | None = None, device: str = "cpu") -> 
     with torch.random.fork_rng(devices=[]):
         policy = build_policy(config.settings, sample(config.problem, config.sizes[0]))
     restore(policy, "policy.", arrays, folder)
-    search_rate = RATE_SHARE * config.settings.learning_rate
-    return Agent(str(run), config.problem, policy.to(find_device(device)).eval(), search_rate)
+    return trained_agent(run, config, policy.to(find_device(device)))
+
+
+def trained_agent(run: PathLike, config: Config, policy: Policy) -> Agent:
+    return Agent(
+        str(run), config.problem, policy.eval(), RATE_SHARE * config.settings.learning_rate
+    )
 
 
 def restore(module: torch.nn.Module, prefix: str, arrays: dict[str, np.ndarray], run: Run) -> None:

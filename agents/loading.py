@@ -28,6 +28,8 @@ def load(
             find_device(device)
             return Pretrained(problem, device)
         if is_untrained(name):
+            if problem is not None:
+                raise InputError("an untrained network takes any problem; leave out problem")
             _, colon, agent = name.partition(":")
             return Untrained(name, agent if colon else None, find_device(device))
         run = run_folders(name) or [run]

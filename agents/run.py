@@ -21,7 +21,7 @@ import numpy as np
 import safetensors.numpy
 from filelock import FileLock, Timeout
 
-from co_gym.catalog import make_problem
+from co_gym.catalog import CATALOG, make_problem
 from co_gym.errors import InputError
 from co_gym.options import configure
 from co_gym.output import PathLike, write_whole
@@ -117,12 +117,18 @@ class Run:
             raise InputError(f"{self.folder} is not a run folder: {missing}")
         try:
             stored = json.loads((self.folder / CONFIG).read_bytes())
-            if stored["format_version"] <= FORMAT_VERSION:
+            known = stored["format_version"] <= FORMAT_VERSION
+            if known and stored["problem"] in CATALOG:
                 return Config.from_stored(stored)
         except KeyError as error:
             raise self.damaged(f"{CONFIG} has no {error}") from None
         except (ValueError, TypeError, AttributeError) as error:
             raise self.damaged(f"{CONFIG}: {error}") from None
+        if known:
+            raise InputError(
+                f"the run {self.folder} is of the problem {stored['problem']!r}, which is not "
+                "registered; install or import the package that defines it"
+            )
         raise InputError(f"the run {self.folder} was written by a newer co-gym; upgrade to open it")
 
     @property

@@ -14,9 +14,6 @@ from .agent import Agent, NeuralSolver
 from .policies import build_policy
 from .recipes import check_agent_suits, resolve
 
-RATE_SHARE = 1.0
-"""Of the training rate, for active search."""
-
 
 class Untrained(NeuralSolver):
     """It is built for the instances in hand, with weights drawn from the request's seed."""
@@ -41,4 +38,4 @@ class Untrained(NeuralSolver):
         with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
             torch.default_generator.manual_seed(seed)
             policy = build_policy(self._settings, Rollouts.of([instance])).to(self._device).eval()
-        return Agent(str(self), instance.problem, policy, RATE_SHARE * self._settings.learning_rate)
+        return Agent(str(self), instance.problem, policy, self._settings.learning_rate)

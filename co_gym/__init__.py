@@ -11,18 +11,22 @@ from .catalog.outside import register
 from .conformance import check_problem
 from .errors import InputError, InvalidSolution
 from .evaluation.evaluate import evaluate
+from .evaluation.record import Evaluation
 from .oracle import Oracle
-from .problem import Problem
+from .problem import Instance, Problem
 from .reading import read
-from .solving import solve
+from .solving import Result, solve
 from .watching import watch
 
 __all__ = [
     "Arrays",
+    "Evaluation",
     "InputError",
+    "Instance",
     "InvalidSolution",
     "Oracle",
     "Problem",
+    "Result",
     "check_problem",
     "evaluate",
     "make_instance",

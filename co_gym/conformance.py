@@ -20,10 +20,6 @@ MAX_STEPS_PER_ACTION = 10
 PLAYED_SIZES = (1, 2, 7, 37)
 
 
-class ProblemError(AssertionError):
-    """A problem that breaks the contract."""
-
-
 def check_problem(
     problem: str | type[Problem], sizes: Sequence[int] = (1, 2, 3, 4), **options: Any
 ) -> None:
@@ -182,8 +178,8 @@ def _close(a: float, b: float) -> bool:
     return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-9)
 
 
-def _fault(instance: Instance, message: str) -> ProblemError:
-    return ProblemError(f"{instance.problem.name}, size {instance.size}: {message}")
+def _fault(instance: Instance, message: str) -> AssertionError:
+    return AssertionError(f"{instance.problem.name}, size {instance.size}: {message}")
 
 
 def _expect(condition: Any, instance: Instance, message: str) -> None:

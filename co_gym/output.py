@@ -10,6 +10,11 @@ from .errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def suffix_of(path: PathLike) -> str:
+    """In lower case, and the one before any `.gz`."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any long work, a path that cannot be written or that is one of the inputs."""
     target = Path(path)

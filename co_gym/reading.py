@@ -17,38 +17,47 @@ def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance
     source = Source(path)
     name = _problem_of(source) if problem is None else problem
     configured = make_problem(name, options)
-    chosen, doubt = _format_of(source, name)
+    chosen, rivals = _format_of(source, name)
     try:
         instance = chosen.read(source, configured)
     except InputError as error:
         fault = error if isinstance(error, FileError) else source.error(str(error))
-        raise FileError(f"{fault} ({doubt})" if doubt else str(fault)) from None
-    if doubt:
-        raise source.error(f"{doubt}, not for {name}")
+        doubt = f" (this looks like a file for {rivals[0][0]})" if rivals else ""
+        raise FileError(f"{fault}{doubt}") from None
+    for rival, other in rivals:
+        if _reads(other, source, rival):
+            raise source.error(f"this looks like a file for {rival}, not for {name}")
     return replace(instance, name=source.plain_path.stem)
+
+
+def _reads(one: Format, source: Source, name: str) -> bool:
+    try:
+        one.read(source, make_problem(name, {}))
+    except InputError:
+        return False
+    return True
 
 
 def _claims(source: Source) -> list[tuple[str, Format]]:
     recognises = cache(lambda one: one.recognises(source))
-    return [
-        (name, one) for name, entry in CATALOG.items() for one in entry.formats if recognises(one)
-    ]
+    offered = ((name, one) for name, entry in CATALOG.items() for one in entry.formats)
+    return [(name, one) for name, one in offered if not one.only_if_asked and recognises(one)]
 
 
-def _format_of(source: Source, name: str) -> tuple[Format, str]:
-    """The format to read with, and the reason, if any, to think that it is the wrong one."""
+def _format_of(source: Source, name: str) -> tuple[Format, list[tuple[str, Format]]]:
+    """The format to read with and, if that is a guess, the other problems that claim the file."""
     formats = entry_of(name).formats
     if not formats:
         raise source.error(f"{name} has no file format; use co_gym.make_instance")
     for one in formats:
         if one.recognises(source):
-            return one, ""
+            return one, []
     claims = _claims(source)
     for one in formats:  # a file of a sister problem, such as a TSP asked for as an ATSP
         if any(one.read is other.read for _, other in claims):
-            return one, ""
+            return one, []
     fallback = next((one for one in formats if source.suffix in one.suffixes), formats[0])
-    return fallback, f"this looks like a file for {claims[0][0]}" if claims else ""
+    return fallback, claims
 
 
 def _problem_of(source: Source) -> str:

@@ -4,7 +4,6 @@ import importlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Literal
 
 from .catalog import entry_of
@@ -12,7 +11,7 @@ from .errors import InputError, InvalidSolution, unknown
 from .formats.base import SolutionFormat, Source
 from .formats.csv_solution import CSV_SOLUTION
 from .formats.json_solution import JSON_SOLUTION
-from .output import PathLike, write_whole
+from .output import PathLike, suffix_of, write_whole
 from .problem import Instance, Solution
 from .rollouts import replaying_actions
 from .run_names import PRETRAINED, UNTRAINED, names_networks
@@ -183,8 +182,7 @@ def _plain(value: float) -> float:
 
 def _solution_format(instance: Instance, path: PathLike) -> SolutionFormat:
     own = entry_of(instance.problem.name).solution_format or JSON_SOLUTION
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-    return {".json": JSON_SOLUTION, ".csv": CSV_SOLUTION}.get(suffix, own)
+    return {".json": JSON_SOLUTION, ".csv": CSV_SOLUTION}.get(suffix_of(path), own)
 
 
 def _from_file(path: str, instance: Instance) -> Answer:

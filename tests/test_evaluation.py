@@ -5,6 +5,7 @@ import pytest
 
 import co_gym
 from co_gym.evaluation import cache
+from co_gym.evaluation.pairs import paired
 from co_gym.evaluation.statistics import gap, half_width
 from co_gym.problems.routing.tsp import TSP
 from co_gym.solvers.base import Answer
@@ -30,7 +31,7 @@ def test_a_record_by_hand():
     items = {"weights": [6, 5, 5], "values": [12, 9, 9]}
     instances = [co_gym.make_instance("knapsack", **items, capacity=room) for room in (10, 6)]
     evaluation = co_gym.evaluate("greedy", instances=instances)
-    (record,) = json.loads(evaluation.to_json())["results"]
+    (record,) = json.loads(evaluation._json())["results"]
     assert (record["mean"], record["reference_mean"], record["optimal_share"]) == (12, 15, 0.5)
     assert record["gap_percent"] == pytest.approx(100 / 6)
     assert record["reference_status"] == {"optimal": 2}
@@ -99,3 +100,27 @@ def test_known_values_as_spreadsheets_save_them(write, table, status):
 def test_unclear_known_values_are_refused(write, table, cause):
     with pytest.raises(co_gym.InputError, match=cause):
         co_gym.evaluate("random", files=[write("a.tsp", TRIANGLE)], known=write("k.csv", table))
+
+
+def test_a_small_shortfall_on_a_large_whole_value_is_not_optimal():
+    items = {"weights": [2, 3], "values": [1_999_999_990, 2_000_000_000], "capacity": 3}
+    instances = [co_gym.make_instance("knapsack", **items)]
+    evaluation = co_gym.evaluate(["greedy", "exact"], instances=instances)
+    assert [record["optimal_share"] for record in evaluation.results] == [0, 1]
+    assert paired(evaluation.instances)[0]["second_better"] == 1
+    assert (evaluation.settings["sizes"], evaluation.settings["instances"]) == ([2], 1)
+
+
+def test_a_known_value_is_not_given_to_another_file_of_the_same_name(write, tmp_path):
+    for folder, side in (("a", 1), ("b", 9)):
+        (tmp_path / folder).mkdir()
+        write(f"{folder}/g.csv", f"x,y\n0,0\n{side},0\n")
+    known = write("known.csv", "file,value\na/g.csv,2\n")
+    with pytest.raises(co_gym.InputError, match="is for another file"):
+        co_gym.evaluate("exact", files=[tmp_path / "b/g.csv"], known=known)
+
+
+@pytest.mark.parametrize("more", [{"problem": "cvrp"}, {"options": {"a": 1}}, {"files": ["a.tsp"]}])
+def test_what_ones_own_instances_would_ignore_is_refused(more):
+    with pytest.raises(co_gym.InputError, match="instances"):
+        co_gym.evaluate(instances=[co_gym.make_instance("tsp", coordinates=[(0, 0)])], **more)

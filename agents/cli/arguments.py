@@ -1,6 +1,7 @@
 """The flags. One that is left out is not passed on, so defaults live in the Python functions."""
 
 import argparse
+from importlib.metadata import version
 from typing import Any, NoReturn
 
 from ..launch import speaks
@@ -39,6 +40,7 @@ class Options(argparse.Action):
 
 def build_parser() -> Parser:
     parser = Parser(prog="co-gym", description="Learn to solve combinatorial problems.")
+    parser.add_argument("--version", action="version", version=version("combopt-gym"))
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, add_flags in (
         ("train", "train an agent into a run folder", _train),

@@ -31,9 +31,9 @@ def run(
     evaluation = evaluate([on_device(one, device) for one in solvers], progress=True, **flags)
     print(evaluation, file=sys.stderr if json == STANDARD_OUTPUT else sys.stdout)
     if json == STANDARD_OUTPUT:
-        print(evaluation.to_json())
+        print(evaluation._json())
     elif json is not None:
-        write_whole(json, evaluation.to_json() + "\n")
+        write_whole(json, evaluation._json() + "\n")
     for path, content in ((csv, evaluation._csv), (report, evaluation._html)):
         if path is not None:
             write_whole(path, content())

@@ -21,11 +21,8 @@ def _describe(entry: Entry) -> str:
         name + ("" if solver.max_size is None else f" (to {solver.max_size:,})")
         for name, solver in entry.solvers.items()
     ]
-    if entry.heuristics:
-        solvers[list(entry.solvers).index("heuristic")] = (
-            f"heuristic = {next(iter(entry.heuristics))}"
-        )
-        del solvers[list(entry.solvers).index("heuristic") + 1]
+    alias = list(entry.solvers).index("heuristic")
+    solvers[alias : alias + 2] = [f"heuristic = {solvers[alias + 1]}"]
     solvers += [PRETRAINED] * (problem.name in shipped())
     facts = {
         "solvers": ", ".join(solvers),

@@ -6,7 +6,8 @@ from typing import Any
 
 from co_gym import InputError, read
 from co_gym.evaluation.record import number_text, seconds_text
-from co_gym.output import write_whole
+from co_gym.formats.table import SUFFIXES
+from co_gym.output import suffix_of, write_whole
 from co_gym.solvers.base import Request
 from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_solver, results
 
@@ -52,7 +53,7 @@ def run(
             if result.feasible and out is not None:
                 result.save(out)
             elif result.feasible and json is None:
-                print(_solution_text(result))
+                print(_solution_text(file, result))
             elif out is not None:
                 print(f"Nothing was written to {out}.", file=sys.stderr)
     finally:  # even after Ctrl-C, keep what has been solved
@@ -84,10 +85,10 @@ def _summary(file: str, result: Result) -> str:
     return f"{file}: {verdict} ({', '.join(filter(None, how))})"
 
 
-def _solution_text(result: Result) -> str:
-    """In the field's format, unless that would replace the user's names by numbers."""
+def _solution_text(file: str, result: Result) -> str:
+    """In the field's format, unless that could renumber the names or ids of the user's own."""
     named = any(isinstance(label, str) for label in result.instance.labels or ())
-    text = result._text("names.json" if named else "").rstrip()
+    text = result._text("ids.json" if named or suffix_of(file) in SUFFIXES else "").rstrip()
     if len(text) > MOST_LETTERS_ON_A_TERMINAL and sys.stdout.isatty():
         return "The solution is too long to show; save it with --out or --json."
     return text

@@ -38,7 +38,7 @@ class NodePolicy(MaskableActorCriticPolicy):
                 "NodePolicy reads a co-gym env's own observations; remove the wrapper that "
                 "changes them"
             )
-        self.shape = Settings(width=width, layers=layers)
+        self._shape = Settings(width=width, layers=layers)
         super().__init__(
             observation_space, action_space, lr_schedule,
             optimizer_class=optimizer_class, optimizer_kwargs=optimizer_kwargs,
@@ -46,7 +46,7 @@ class NodePolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         layout = Layout(**vars(self.observation_space)["layout"])
-        network = StatelessPolicy(layout, self.shape.width, self.shape.layers)
+        network = StatelessPolicy(layout, self._shape.width, self._shape.layers)
         self.mlp_extractor: Any = Heads(network)
         self.value_net: Any = nn.Identity()
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
@@ -54,7 +54,7 @@ class NodePolicy(MaskableActorCriticPolicy):
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         names = "observation_space", "action_space", "optimizer_class", "optimizer_kwargs"
-        shape = {"width": self.shape.width, "layers": self.shape.layers}
+        shape = {"width": self._shape.width, "layers": self._shape.layers}
         own = {name: getattr(self, name) for name in names}
         return own | shape | {"lr_schedule": self._dummy_schedule}
 

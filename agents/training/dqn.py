@@ -18,9 +18,7 @@ from .replay import Replay, Transitions
 @dataclass(frozen=True)
 class Schedule:
     episodes: int
-    """Played side by side."""
-    moves: int
-    """Of each of them, for one step of learning."""
+    """Played side by side, one move each for a step of learning."""
     capacity: int
     random_games: int
     """Played before the first step."""
@@ -32,8 +30,8 @@ class Schedule:
 
 
 SCHEDULES = {
-    "fast": Schedule(32, 1, 50_000, 4, 500, 0.1, 10, True),
-    "paper": Schedule(50, 1, 500_000, 20, 10_000, 0.05, 1000),
+    "fast": Schedule(32, 50_000, 4, 500, 0.1, 10, True),
+    "paper": Schedule(50, 500_000, 20, 10_000, 0.05, 1000),
 }
 
 
@@ -56,8 +54,7 @@ class DQN(Learner):
         schedule, settings = self.schedule, self.config.settings
         if not self.replay.games:
             self._fill(rng)
-        for _ in range(schedule.moves):
-            self._move(rng, max(schedule.last_epsilon, 1 - step / schedule.exploring_steps))
+        self._move(rng, max(schedule.last_epsilon, 1 - step / schedule.exploring_steps))
         loss = torch.zeros(())
         if batch := self.replay.draw(rng, settings.batch, schedule.cut):
             actions = torch.from_numpy(batch.actions).to(self.policy.device)

@@ -84,15 +84,14 @@ def train(
                     ranks.note_created(out)
                 held.enter_context(run.locked())
 
-        from ..agent import RATE_SHARE, Agent, load_run
+        from ..agent import load_run, trained_agent
         from ..devices import find_device
         from .loop import run_training
 
         policy = run_training(run, config, find_device(device), ranks, pool, progress, tensorboard)
     if ranks.leads:
         return load_run(out, device=device)
-    search_rate = RATE_SHARE * config.settings.learning_rate
-    return Agent(str(out), config.problem, policy.eval(), search_rate)
+    return trained_agent(out, config, policy)
 
 
 def _is_taught(algorithm: str) -> bool:

@@ -45,10 +45,12 @@ def make_problem(name: str, options: Mapping[str, Any]) -> Problem:
     return configure(entry_of(name).problem(), options, f"{name} option")
 
 
-def make_instance(problem: str, **data: Any) -> Instance:
+def make_instance(
+    problem: str, *, options: Mapping[str, Any] | None = None, **data: Any
+) -> Instance:
     """An instance from your own arrays or networkx graph; the manual lists each one's keywords."""
     try:
-        return make_problem(problem, {}).build(**data)
+        return make_problem(problem, options or {}).build(**data)
     except TypeError as error:  # a keyword that is missing, unknown or of the wrong kind
         raise InputError(f"make_instance({problem!r}): {error}") from error
 

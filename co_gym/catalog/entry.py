@@ -1,7 +1,7 @@
 """One problem with everything that belongs to it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..formats.base import Format, SolutionFormat
 from ..problem import Instance, Problem, Solution
@@ -15,9 +15,9 @@ from ..solvers.random_play import random_play
 @dataclass(frozen=True)
 class Entry:
     problem: type[Problem]
-    exact: Classical | None = None
-    heuristics: Mapping[str, Classical] = field(default_factory=dict)
+    heuristics: Mapping[str, Classical]
     """The best one comes first, and also answers to `heuristic`."""
+    exact: Classical | None = None
     polish: Callable[[Instance, Solution, Budget], Solution] | None = None
     formats: Sequence[Format] = ()
     solution_format: SolutionFormat | None = None
@@ -36,6 +36,5 @@ class Entry:
     @property
     def solvers(self) -> dict[str, Classical]:
         named = {} if self.exact is None else {"exact": self.exact}
-        if self.heuristics:
-            named["heuristic"] = next(iter(self.heuristics.values()))
+        named["heuristic"] = next(iter(self.heuristics.values()))
         return {**named, **self.heuristics, "random": Classical(random_play)}

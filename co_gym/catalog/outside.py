@@ -13,14 +13,14 @@ import numpy as np
 from ..errors import InputError
 from ..problem import Instance, Problem, Solution
 from ..rendering.any_problem import draw_observation
-from ..run_names import UNTRAINED
+from ..run_names import PRETRAINED, UNTRAINED
 from ..solvers.base import Answer, Budget, Classical
 from ..solvers.random_play import random_play
 from . import CATALOG, add, remove
 from .entry import Entry
 
 GROUP = "co_gym.problems"
-RESERVED_SOLVERS = ("exact", "heuristic", "random", "pretrained", UNTRAINED)
+RESERVED_SOLVERS = ("exact", "heuristic", "random", "human", PRETRAINED, UNTRAINED)
 
 Heuristic = Callable[[Instance], Solution]
 

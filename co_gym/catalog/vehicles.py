@@ -1,4 +1,5 @@
 from ..formats.cvrplib import CVRP_FILE, SDVRP_FILE
+from ..formats.deliveries_csv import DELIVERIES
 from ..formats.sol import SOL
 from ..problems.routing.cvrp import CVRP
 from ..problems.routing.op import OP
@@ -52,7 +53,7 @@ ENTRIES = [
         },
         reference="pyvrp",
         polish=route_search.polish,
-        formats=[CVRP_FILE],
+        formats=[CVRP_FILE, DELIVERIES],
         solution_format=SOL,
         oracle=by_search(10),
         view=draw_routes,
@@ -71,7 +72,7 @@ ENTRIES = [
         },
         reference="pyvrp",
         polish=split_deliveries.polish,
-        formats=[SDVRP_FILE],
+        formats=[SDVRP_FILE, DELIVERIES],
         solution_format=SOL,
         oracle=by_search(8),
         view=draw_routes,

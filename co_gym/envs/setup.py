@@ -45,7 +45,9 @@ class Setup:
         valid = ["size", "instance", "render_mode", *vars(Behaviour()), *vars(self.problem)]
         for key in options.keys() - valid:
             raise unknown(f"{name} option", key, valid)
-        self.problem = make_problem(name, options)
+        if isinstance(instance, Instance) and instance.problem.name == name:
+            self.problem = instance.problem
+        self.problem = configure(self.problem, options, f"{name} option")
         self.keeps_instances = render_mode is not None
 
         self.fixed = None

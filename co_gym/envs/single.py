@@ -38,7 +38,6 @@ class ProblemEnv(gym.Env):
         self.render_mode = render_mode
         self.observation_space = self._setup.observation_space()
         self.action_space = gym.spaces.Discrete(self._setup.action_count)
-        self.structure = self._setup.structure
         self._terminal_reward = self._setup.behaviour.reward == "terminal"
         self._raises = self._setup.behaviour.on_masked == "raise"
         self._warned = False

@@ -20,7 +20,7 @@ class _Rearranged(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
             )
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.ObservationWrapper.__init__(self, env)
-        self._structure = inner.structure
+        self._structure = inner._setup.structure
         self.observation_space = spaces.Dict(self._spaces(env.observation_space))
 
     def _spaces(self, common: Any) -> dict[str, spaces.Space]:

@@ -28,7 +28,7 @@ from ..workers.choice import open_workers
 from .known import KnownValues
 from .record import Evaluation
 from .references import Reference, references
-from .statistics import SAME_VALUE, result_gap, summarise
+from .statistics import matches, result_gap, summarise
 
 MAX_INSTANCES = 1_000_000
 MAX_BYTES = 2e9
@@ -70,6 +70,8 @@ def evaluate(
         raise InputError("known values apply to files; name some")
     if size is not None and (files or isinstance(instances, Sequence)):
         raise InputError("size applies to generated instances, not to files or your own")
+    if isinstance(instances, Sequence) and (files or options):
+        raise InputError("your own instances go with neither files nor options")
     if files:
         chosen, published = _read(files, known, problem, options)
     elif isinstance(instances, Sequence):
@@ -83,6 +85,8 @@ def evaluate(
 
     named = _named(chosen[0], solvers)
     problems = sorted({instance.problem.name for instance in chosen})
+    if isinstance(instances, Sequence) and problem not in (None, *problems):
+        raise InputError(f"these instances are of {problems[0]}, not {problem}")
     if len(problems) > 1:
         raise InputError(f"evaluate one problem at a time, not {' and '.join(problems)}")
     check_decoder_is_used(request, list(named.values()))
@@ -96,6 +100,8 @@ def evaluate(
         "version": version("combopt-gym"),
         "problem": problems[0],
         "options": vars(chosen[0].problem),
+        "sizes": list(dict.fromkeys(instance.size for instance in chosen)),
+        "instances": len(chosen) if files or isinstance(instances, Sequence) else instances,
         "files": [str(file) for file in files],
         "known": None if known is None else str(known),
         **vars(request),
@@ -104,7 +110,7 @@ def evaluate(
     }
     evaluation = Evaluation([], [], settings)
     with open_workers(workers) as pool:
-        for own_size in dict.fromkeys(instance.size for instance in chosen):
+        for own_size in evaluation.settings["sizes"]:
             group = [instance for instance in chosen if instance.size == own_size]
             given = [published[instance] for instance in group] if published else None
             _compare(evaluation, group, named, request, given, pool, progress)
@@ -215,7 +221,7 @@ def _compare(
             evaluation.instances.append(label | record)
         evaluation._first.setdefault(size, {})[own[0].solver] = own[:KEPT_FOR_REGRETS]
         worst = max(zip(own, evaluation.instances[-count:], strict=True), key=_shortfall)
-        if _shortfall(worst) > 100 * SAME_VALUE:
+        if _shortfall(worst) > 0 and not matches(worst[0], worst[1]["reference"]):
             evaluation._worst.append(worst)
 
 

@@ -1,5 +1,6 @@
 """Published values, from a table with the columns `file` and `value`."""
 
+import filecmp
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -11,7 +12,7 @@ from .references import Reference
 
 @dataclass(frozen=True)
 class Known:
-    parts: tuple[str, ...]
+    path: PurePosixPath
     reference: Reference
     problem: str | None
     rounding: str | None
@@ -30,7 +31,7 @@ class KnownValues:
             proved = row.get("status", "").lower() == "optimal"
             self.rows.append(
                 Known(
-                    PurePosixPath(row["file"].replace("\\", "/").lower()).parts,
+                    PurePosixPath(row["file"].replace("\\", "/")),
                     Reference(value, "optimal" if proved else "best-known"),
                     row.get("problem", "").lower() or None,
                     (row["rounding"].lower() or "file") if "rounding" in row else None,
@@ -42,8 +43,8 @@ class KnownValues:
         parts = [part.lower() for part in Path(file).resolve().parts]
 
         def shared_ending(row: Known) -> int:
-            pairs = zip(reversed(row.parts), reversed(parts), strict=False)
-            return [*(a == b for a, b in pairs), False].index(False)
+            pairs = zip(reversed(row.path.parts), reversed(parts), strict=False)
+            return [*(a.lower() == b for a, b in pairs), False].index(False)
 
         rows = [row for row in self.rows if problem is None or row.problem in (None, problem)]
         longest = max(map(shared_ending, rows), default=0)
@@ -52,4 +53,8 @@ class KnownValues:
         matches = {row for row in rows if shared_ending(row) == longest}
         if len(matches) > 1:
             raise self.source.error(f"several rows give a value for {Path(file).name}")
-        return matches.pop()
+        (row,) = matches
+        own = self.source.path.parent / row.path
+        if own.is_file() and Path(file).is_file() and not filecmp.cmp(own, file, shallow=False):
+            raise self.source.error(f"the row for {row.path} is for another file than {file}")
+        return row

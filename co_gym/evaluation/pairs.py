@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from .statistics import SAME_VALUE, half_width
+from .statistics import half_width, same_value
 
 
 def paired(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """From an evaluation's per-instance rows. A pair counts the instances where both have a gap."""
-    gaps: dict[str, list[float | None]] = {}
+    by_solver: dict[str, list[dict[str, Any]]] = {}
     for row in rows:
-        gaps.setdefault(row["solver"], []).append(row["gap_percent"])
+        by_solver.setdefault(row["solver"], []).append(row)
     records = []
-    for first, second in combinations(gaps, 2):
-        differences = np.array(gaps[first], float) - np.array(gaps[second], float)
-        differences = differences[~np.isnan(differences)]
-        if len(differences):
-            tied = np.abs(differences) <= 100 * SAME_VALUE
+    for first, second in combinations(by_solver, 2):
+        both = zip(by_solver[first], by_solver[second], strict=True)
+        pairs = [(a, b) for a, b in both if None not in (a["gap_percent"], b["gap_percent"])]
+        if pairs:
+            differences = np.array([a["gap_percent"] - b["gap_percent"] for a, b in pairs])
+            tied = np.array([same_value(a["objective"], b["objective"]) for a, b in pairs])
             records.append(
                 {
                     "first": first,

@@ -3,11 +3,10 @@
 import io
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ..formats.csv_solution import spreadsheet
-from ..output import PathLike, write_whole
+from ..output import PathLike, suffix_of, write_whole
 from ..solving import Result
 
 FORMAT_VERSION = 1
@@ -26,7 +25,7 @@ class Evaluation:
     _worst: list[tuple[Result, dict[str, Any]]] = field(default_factory=list)
     """Likewise: the worst result with its record, if it falls short of its reference."""
 
-    def to_json(self) -> str:
+    def _json(self) -> str:
         stored = {name: getattr(self, name) for name in ("results", "instances", "settings")}
         return json.dumps(
             {"format_version": FORMAT_VERSION, **stored},
@@ -36,9 +35,8 @@ class Evaluation:
 
     def save(self, path: PathLike) -> None:
         """Write a report if the path ends in `.html`, the instances if `.csv`, and else JSON."""
-        suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-        write = {".html": self._html, ".htm": self._html, ".csv": self._csv}.get(suffix)
-        write_whole(path, write() if write else self.to_json() + "\n")
+        write = {".html": self._html, ".htm": self._html, ".csv": self._csv}.get(suffix_of(path))
+        write_whole(path, write() if write else self._json() + "\n")
 
     def __repr__(self) -> str:
         sizes = dict.fromkeys(record["size"] for record in self.results)

@@ -53,8 +53,8 @@ def references(
         thorough = entry.heuristics[entry.reference]
         if not thorough.refuse(instances[0], request):
             return map(Reference.of, _remembered(thorough, instances, seconds, workers))
-    name = "heuristic" if entry.heuristics else "random"
-    return map(Reference.of, results(name, entry.solvers[name], instances, request, workers))
+    heuristic = entry.solvers["heuristic"]
+    return map(Reference.of, results("heuristic", heuristic, instances, request, workers))
 
 
 def _exact_solver(instance: Instance, request: Request, quick: bool) -> Classical | None:

@@ -9,8 +9,22 @@ import numpy as np
 from ..solving import Result
 from .references import Reference
 
-SAME_VALUE = 1e-7
-"""A gap this small is rounding: published values have seven digits or so."""
+ROUNDING = 1e-7
+"""Published values have seven digits or so."""
+
+
+def same_value(objective: float, reference: float) -> bool:
+    """Exactly for whole numbers, however large, and otherwise but for rounding."""
+    whole = float(objective).is_integer() and float(reference).is_integer()
+    return abs(objective - reference) <= (0 if whole else ROUNDING * (abs(reference) or 1))
+
+
+def matches(result: Result, reference: float | None) -> bool:
+    """Whether the result is at least as good."""
+    if result.objective is None or reference is None:
+        return False
+    better = (result.objective > reference) == result.instance.problem.maximize
+    return better or same_value(result.objective, reference)
 
 
 def gap(objective: float, reference: float, maximize: bool) -> float:
@@ -38,7 +52,7 @@ def half_width(values: Sequence[float]) -> float | None:
 def summarise(results: Sequence[Result], references: Sequence[Reference]) -> dict[str, Any]:
     gaps = list(map(result_gap, results, references))
     percents = [100 * one for one in gaps if one is not None]
-    matched = [one is not None and one <= SAME_VALUE for one in gaps]
+    matched = list(map(matches, results, [reference.value for reference in references]))
     proved = all(reference.status == "optimal" for reference in references)
     return {
         "mean": _mean([result.objective for result in results]),

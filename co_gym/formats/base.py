@@ -94,13 +94,14 @@ class Format:
     read: Callable[[Source, Problem], Instance]
     suffixes: tuple[str, ...] = ()
     """Where no format recognises a file, the one with its suffix gets to name the fault."""
+    only_if_asked: bool = False
+    """Such a file is another problem's, unless this one is named."""
 
 
 @dataclass(frozen=True)
 class SolutionFormat:
     """Solutions in and out of these functions are in the instance's own ids."""
 
-    name: str
     read: Callable[[Source, Instance], Solution]
     write: Callable[[Instance, Solution, float], str]
     """The text for a solution and its objective."""

@@ -50,4 +50,4 @@ def _read(source: Source, instance: Instance) -> Solution:
     ]
 
 
-CSV_SOLUTION = SolutionFormat("CSV", _read, _write)
+CSV_SOLUTION = SolutionFormat(_read, _write)

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from ..problem import Instance, Problem
+from ..problems.routing.cvrp import CVRP
 from .base import Format, Source
 from .tsplib import PLACE_KEYS, PLACE_SECTIONS, node_rows, read_places
 from .tsplib_text import Document, declared_type
@@ -23,7 +24,8 @@ def _read(source: Source, problem: Problem) -> Instance:
     )
     _refuse_loose_settings(source)
     count = document.whole("DIMENSION", 2, problem.max_size)
-    capacity, places = _capacity(document), read_places(document, problem)
+    assert isinstance(problem, CVRP)
+    capacity, places = problem.capacity or _capacity(document), read_places(document, problem)
     ids, demands = node_rows(document, "DEMAND_SECTION", count, ("demand",))
     if ids != places["labels"] and places.keys() & {"coordinates", "display"}:
         message = f"DEMAND_SECTION counts from {ids[0]}, and the coordinates do not"

@@ -88,4 +88,4 @@ DIMACS_GRAPH = Format(
 PACE_GRAPH = Format(
     "PACE .gr", lambda source: source.suffix == ".gr" or _kind(source) in _PACE_KINDS, _read
 )
-PACE_COVER = SolutionFormat("PACE cover", _read_cover, _write_cover)
+PACE_COVER = SolutionFormat(_read_cover, _write_cover)

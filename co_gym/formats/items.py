@@ -87,7 +87,11 @@ def _read(source: Source, problem: Problem) -> Instance:
     table = Table(source, _is_header, "weight and value")
     used = [_column(table, names) for names in (WEIGHT, VALUE, CAPACITY, QUANTITY)]
     weight, value, capacity, quantity = used
-    name = _column(table, NAME) or next(filter(None, table.header))
+    for other in filter(re.compile("weight|mass").search, table.header):
+        if without_unit(weight or "") == "cost":
+            message = f"either {other!r} or {weight!r} could be the weight; call that column weight"
+            raise source.error(message, table.header_line)
+    name = _column(table, NAME) or table.first_column()
     above = takewhile(lambda row: row[0] < table.header_line, rows(source, table.separator))
     stated = [(line, cell) for line, cells in above if (cell := _capacity_row(table, line, cells))]
     names: list[tuple[int, str]] = []

@@ -24,4 +24,4 @@ def _write(instance: Instance, solution: Solution, objective: float) -> str:
     return json.dumps(solution, ensure_ascii=False, default=str) + "\n"
 
 
-JSON_SOLUTION = SolutionFormat("JSON", _read, _write)
+JSON_SOLUTION = SolutionFormat(_read, _write)

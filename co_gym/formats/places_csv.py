@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -54,23 +56,30 @@ def _looks_like_cities(source: Source) -> bool:
 
 
 def _read_cities(source: Source, problem: Problem) -> Instance:
-    table = Table(source, _has_axes, "x and y, or lat and lon")
+    return problem.build(**read_points(places_table(source), problem.max_size))
+
+
+def places_table(source: Source) -> Table:
+    return Table(source, _has_axes, "x and y, or lat and lon")
+
+
+def read_points(table: Table, most: int, others: Sequence[str] = ()) -> dict[str, Any]:
+    """The keywords `coordinates`, `metric` and `labels` of `Problem.build`. The `others` are
+    columns that hold no names."""
+    source = table.source
     columns = {_role(heading): heading for heading in reversed(table.header)}
     found = [heading for heading in table.header if _role(heading) in {*chain(*_AXES)}]
     if len(found) > 2:
         message = f"keep one pair of the coordinate columns {', '.join(found)}"
         raise source.error(message, table.header_line)
     axes = _AXES["x" not in columns]
-    first = None if table.header[0] in found else table.header[0]
-    naming = columns.get("name") or columns.get("id") or first
+    naming = columns.get("name") or columns.get("id") or table.first_column()
 
     points: list[list[float]] = []
     lines: dict[str | int, int] = {}
     for line, row in table:
-        if len(points) == problem.max_size:
-            raise source.error(
-                f"there are more cities than the limit of {problem.max_size:,}", line
-            )
+        if len(points) == most:
+            raise source.error(f"there are more cities than the limit of {most:,}", line)
         cells = {axis: row[columns[axis]] for axis in axes}
         if axes[0] == "x":
             points.append([table.number(cells[axis], line, axis) for axis in axes])
@@ -80,13 +89,17 @@ def _read_cities(source: Source, problem: Problem) -> Instance:
         for axis, value in zip(axes, points[-1], strict=True):
             if abs(value) > _LIMITS.get(axis, np.inf):
                 raise source.error(f"{value:g} is not a {axis} in degrees", line)
-        name = _checked_name(source, row[naming], line) if naming else len(points)
+        name = (
+            _checked_name(source, row[naming], line)
+            if naming not in (*found, *others)
+            else len(points)
+        )
         if lines.setdefault(name, line) != line:
             raise source.error(f"the name {name!r} is on line {lines[name]} too", line)
     if not points:
         raise source.error("there are no cities under the header", table.header_line)
     metric = "euclidean" if axes[0] == "x" else "great-circle"
-    return problem.build(coordinates=points, metric=metric, labels=as_ids(list(lines)))
+    return {"coordinates": points, "metric": metric, "labels": list(as_ids(list(lines)))}
 
 
 def _checked_name(source: Source, name: str, line: int) -> str:
@@ -197,7 +210,7 @@ def _read_matrix(source: Source, problem: Problem) -> Instance:
 
 
 CITIES = Format("CSV cities", _looks_like_cities, _read_cities, SUFFIXES)
-CITIES_IF_ASKED = Format("CSV cities", lambda source: False, _read_cities, SUFFIXES)
+CITIES_IF_ASKED = replace(CITIES, only_if_asked=True)
 MATRIX = Format("CSV matrix", lambda source: _matrix_problem(source) == "tsp", _read_matrix)
 ONE_WAY_MATRIX = Format(
     "CSV matrix", lambda source: _matrix_problem(source) == "atsp", _read_matrix

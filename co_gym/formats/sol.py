@@ -37,4 +37,4 @@ def _write(instance: Instance, solution: Solution, length: float) -> str:
     return "\n".join([*lines, f"Cost {length}"]) + "\n"
 
 
-SOL = SolutionFormat("CVRPLIB .sol", _read, _write)
+SOL = SolutionFormat(_read, _write)

@@ -75,6 +75,16 @@ class Table:
             cells += [""] * (len(self.header) - len(cells))
             yield line, dict(zip(self.header, cells, strict=False))
 
+    def first_column(self) -> str:
+        """Its heading. A filled one that has none, such as pandas' index, is given one."""
+        headed = next(index for index, heading in enumerate(self.header) if heading)
+        below = (row for line, row in rows(self.source, self.separator) if line > self.header_line)
+        for index, cell in enumerate(next(below, [])[:headed]):
+            if cell:
+                self.header[index] = "first column"
+                break
+        return next(filter(None, self.header))
+
     def number(self, cell: str, line: int, what: str) -> float:
         return number(self.source, self.separator, cell, line, what)
 

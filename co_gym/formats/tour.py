@@ -1,5 +1,8 @@
 """TSPLIB `.tour` files."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from ..problem import Instance, Solution
 from .base import SolutionFormat, Source
 from .tsplib_text import Document
@@ -11,6 +14,7 @@ def _read(source: Source, instance: Instance) -> Solution:
         line, size = document.header["DIMENSION"]
         raise source.error(f"the tour is for {size} cities; the instance has {instance.size}", line)
     ids = _file_ids(instance)
+    lowest, highest = min(ids), max(ids)
     labels = dict(zip(ids, instance.labels or range(instance.size), strict=True))
     tour, ended = [], False
     for line, token in document.tokens("TOUR_SECTION"):
@@ -19,7 +23,7 @@ def _read(source: Source, instance: Instance) -> Solution:
         elif token.upper() != "EOF":
             if ended:
                 raise source.error("the file holds more than one tour", line)
-            city = source.whole(token, line, "a city", ids[0], ids[-1])
+            city = source.whole(token, line, "a city", lowest, highest)
             if city not in labels:
                 raise source.error(f"city {city} is visited twice", line)
             tour.append(labels.pop(city))
@@ -41,10 +45,10 @@ def _write(instance: Instance, tour: Solution, length: float) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _file_ids(instance: Instance) -> range:
-    """Cities count from 1, unless the instance's own file counts from 0."""
-    from_zero = instance.labels == list(range(instance.size))
-    return range(instance.size) if from_zero else range(1, instance.size + 1)
+def _file_ids(instance: Instance) -> Sequence[Any]:
+    """The instance's own, if they count from 0 or 1 in any order. Otherwise its rows, from 1."""
+    labels, rows = instance.labels or [], range(1, instance.size + 1)
+    return labels if set(labels) in (set(rows), set(range(instance.size))) else rows
 
 
-TOUR = SolutionFormat("TSPLIB .tour", _read, _write)
+TOUR = SolutionFormat(_read, _write)

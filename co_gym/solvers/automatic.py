@@ -19,7 +19,7 @@ HOPEFUL = 4
 
 def automatic(entry: "Entry") -> Classical:
     """The exact solver where it has a chance; failing a proof, the heuristic again and again."""
-    name, heuristic = next(iter(entry.heuristics.items()), ("random", entry.solvers["random"]))
+    name, heuristic = next(iter(entry.heuristics.items()))
 
     def run(instance: Instance, given: Budget) -> Answer:
         budget = given if given.chosen else Budget(SECONDS, given.seed)

@@ -109,7 +109,7 @@ class Classical:
     run: Callable[[Instance, Budget], Answer]
     max_size: int | None = None
     quick_size: int = 0
-    """Of an exact solver: it is the default up to this size, where it takes about a second."""
+    """Of an exact solver: up to this size it takes about a second."""
     threaded_size: int = 0
     """Up to this size `run` releases the GIL and needs little memory, so instances share cores."""
 

@@ -60,9 +60,8 @@ class Model:
             rows.indptr[:-1].astype(np.int32), rows.indices.astype(np.int32), rows.data,
         )  # fmt: skip
 
-    def make_integer(self, columns: np.ndarray | None = None) -> None:
-        """Require whole values in the given columns, or in all."""
-        chosen = _indices(self.count) if columns is None else columns.astype(np.int32)
+    def make_integer(self) -> None:
+        chosen = _indices(self.count)
         self.highs.changeColsIntegrality(len(chosen), chosen, np.ones(len(chosen), np.uint8))
         self.integer = True
 

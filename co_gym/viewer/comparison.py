@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..evaluation.record import number_text
-from ..evaluation.statistics import SAME_VALUE, gap
+from ..evaluation.statistics import gap, matches, same_value
 from ..oracle import Oracle
 from ..problem import Instance
 from ..solvers.base import Answer, Explains, Request, Solver
@@ -85,11 +85,13 @@ class Comparison:
         if best.objective is None:
             return said
         shortfall = gap(result.objective, best.objective, problem.maximize)
-        if best.status == "optimal" and shortfall <= SAME_VALUE:
+        if best.status == "optimal" and matches(result, best.objective):
             return f"{said}: proved optimal"
-        if abs(shortfall) <= SAME_VALUE:
+        if same_value(result.objective, best.objective):
             return f"{said}: the best found, not proved optimal"
-        amount = f"{abs(shortfall):.2%}" if best.objective else number_text(abs(shortfall))
+        amount = f"{abs(shortfall):.2%}"
+        if not best.objective or amount == "0.00%":
+            amount = number_text(abs(result.objective - best.objective))
         target = "optimum" if best.status == "optimal" else "best found"
         return f"{said}: {amount} {'worse' if shortfall > 0 else 'better'} than the {target}"
 

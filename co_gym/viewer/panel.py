@@ -34,7 +34,7 @@ def draw_panel(track: Track, step: int, zoom: float = 1.0, smooth: bool = True) 
             canvas.cross(spot, canvas.spot_radius, VERMILION, 2.5)
     _draw_verdict(canvas, track, scene, step)
     if len(track.regrets):
-        _draw_regrets(canvas, track, scene, step)
+        _draw_regrets(canvas, track, step)
     else:
         canvas.text(track.note, (MARGIN, STRIP_TOP), 12, MUTED, "midleft", room=INNER)
     return canvas
@@ -109,7 +109,7 @@ def _draw_verdict(canvas: Canvas, track: Track, scene: Scene, step: int) -> None
         canvas.text(f"next: {name}, optimal from here", at, 13, MUTED, "midleft", room=INNER)
 
 
-def _draw_regrets(canvas: Canvas, track: Track, scene: Scene, step: int) -> None:
+def _draw_regrets(canvas: Canvas, track: Track, step: int) -> None:
     regrets, first = np.array(track.regrets), track.first_costly
     total = regrets.sum()
     heading = "regret by step" + (f", {total:,.4g} in all" if 0 < total < np.inf else "")

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import co_gym
+import co_gym_agents as agents
 from co_gym_agents.run import Run
 
 TRAIN = Path(__file__).parents[2] / "train.py"
@@ -101,3 +103,10 @@ def test_a_damaged_run_is_named_and_left_alone(cli, run, name, damage, cause):
         status, _, error = cli(*command)
         assert (status, error.count("\n"), cause in error) == (2, 1, True)
     assert contents(run) == before
+
+
+def test_a_run_of_a_problem_that_is_not_installed_is_not_called_damaged(tsp_run, tmp_path):
+    config = (tsp_run / "config.json").read_text().replace('"tsp"', '"colouring"')
+    (tmp_path / "config.json").write_text(config)
+    with pytest.raises(co_gym.InputError, match="'colouring', which is not registered"):
+        agents.load(tmp_path)

@@ -196,3 +196,24 @@ def test_maskable_ppo_takes_the_env_as_it_is_and_in_subprocesses():
         model = MaskablePPO("MultiInputPolicy", env, n_steps=64, n_epochs=1, seed=0).learn(128)
         assert len(model.ep_info_buffer) >= 128 // 6 - 1
         env.close()
+
+
+def test_a_given_instance_keeps_its_options_unless_they_are_named():
+    points = [(0, 0), (1, 0), (1, 1)]
+    instance = co_gym.make_instance("tsp", options={"insertion": True}, coordinates=points)
+    for options, features in (({}, 5), ({"insertion": False}, 2)):
+        env = gym.make("co_gym/TSP-v0", instance=instance, **options)
+        assert env.observation_space["nodes"].shape == (3, features)
+
+
+def test_the_layout_that_saved_models_carry_keeps_its_keys():
+    assert sorted(gym.make("co_gym/TSP-v0").observation_space.layout) == [
+        "context",
+        "features",
+        "focus",
+        "has_stop",
+        "marks",
+        "moves",
+        "structure",
+        "vocabulary",
+    ]

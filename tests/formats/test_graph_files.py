@@ -221,3 +221,9 @@ def test_mangled_files_raise_our_error_or_none(write, name):
         except co_gym.InputError:
             refused += 1
     assert refused > 100
+
+
+def test_bare_pairs_are_edges_unless_they_make_a_whole_knapsack(write):
+    assert co_gym.read(write("g.txt", "0 1\n1 2\n2 3\n3 0\n"), "vertex-cover").size == 4
+    with pytest.raises(co_gym.InputError, match="looks like a file for knapsack"):
+        co_gym.read(write("g.txt", "2 10\n3 4\n5 6\n"), "vertex-cover")

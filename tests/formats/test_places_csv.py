@@ -68,7 +68,7 @@ def test_thousands_separators_with_one_reading(write, cell):
 @pytest.mark.parametrize("text", [CITIES, MATRIX])
 def test_a_symmetric_table_may_be_asked_for_as_an_atsp_but_not_as_a_cvrp(write, text):
     assert co_gym.read(write("a.csv", text), "atsp").problem.name == "atsp"
-    with pytest.raises(co_gym.InputError, match="looks like a file for tsp"):
+    with pytest.raises(co_gym.InputError, match="looks like a file for tsp|called demand"):
         co_gym.read(write("a.csv", text), "cvrp")
 
 
@@ -125,3 +125,23 @@ def test_mangled_files_raise_our_error_or_none(write, clean):
         except co_gym.InputError:
             refused += 1
     assert refused > 100
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        (",x,y\nOslo,0,0\nBergen,1,1\n", ["Oslo", "Bergen"]),
+        (",x,y,,\n0,0,0,,\n1,1,1,,\n", [0, 1]),
+        (",x,y\n,0,0\n,1,1\n", [1, 2]),
+        (",town,x,y\n,Oslo,0,0\n,Bergen,1,1\n", ["Oslo", "Bergen"]),
+    ],
+)
+def test_a_first_column_without_a_heading_names_the_cities_if_it_is_filled(write, text, labels):
+    assert co_gym.read(write("a.csv", text)).labels == labels
+
+
+def test_a_tour_file_and_the_printed_tour_keep_ids_that_are_out_of_order(write, cli):
+    table = write("a.csv", "id,x,y\n3,0,0\n1,4,3\n4,4,0\n2,0,3\n")
+    tour = write("a.tour", "TOUR_SECTION\n3\n2\n1\n4\n-1\n")
+    assert co_gym.solve(co_gym.read(table), tour).objective == 14
+    assert cli("solve", table, "--solver", "nearest-neighbour")[1].endswith("[3, 2, 1, 4]\n")

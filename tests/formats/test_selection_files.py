@@ -170,3 +170,13 @@ def test_published_optima_are_reached_and_never_beaten(shared):
 def test_a_knapsack_file_is_not_read_as_an_edge_list(write):
     with pytest.raises(co_gym.InputError, match="looks like a file for knapsack, not for clique"):
         co_gym.read(write("items", "2 10.5\n3.5 4.25\n5.5 6.75\n"), "clique")
+
+
+def test_items_take_their_names_from_a_filled_column_without_a_heading(write):
+    table = write("a.csv", ",weight,value\nmap,1,2\nrope,3,4\n")
+    assert co_gym.read(table, capacity=3).labels == ["map", "rope"]
+
+
+def test_a_price_is_not_taken_for_the_weight(write):
+    with pytest.raises(co_gym.InputError, match="'weight_kg' or 'cost' could be the weight"):
+        co_gym.read(write("a.csv", "item,cost,value,weight_kg\nmap,9,2,1\n"), capacity=3)

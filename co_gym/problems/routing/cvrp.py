@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from ...arrays import Arrays
-from ...errors import InputError, InvalidSolution, whole_number
+from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Problem, Solution
 from ..inputs import allowance, numbers
 from .depot import (
@@ -44,16 +44,16 @@ class CVRP(DepotProblem):
     maximize = False
     objective_name = "length"
 
-    capacity: int | None = None
-    """Of generated instances. By default it grows with the size."""
+    capacity: float | None = None
+    """By default a file's own; that of generated instances grows with the size."""
     distribution: Literal["uniform", "mixed"] = "uniform"
     """With `mixed`, points take many shapes, and each instance has a capacity of its own."""
     rounding: Literal["file", "none"] = "file"
-    """With `none`, a file's points get exact distances, whatever rounding its header names."""
+    """With `none`, the points of an EUC_2D or CEIL_2D file get exact distances."""
 
     def __post_init__(self) -> None:
-        if self.capacity is not None:
-            whole_number("capacity", self.capacity, LARGEST_DEMAND, 10**15)
+        if self.capacity is not None and numbers("capacity", self.capacity, ()) <= 0:
+            raise InputError(f"capacity must be above 0, not {self.capacity:g}")
 
     def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
         batch = super().generate(rng, count, size)
@@ -71,6 +71,8 @@ class CVRP(DepotProblem):
 
     def draw_customers(self, points: np.ndarray, uniform: Sampler, integers: Sampler) -> Arrays:
         count, size = len(points), points.shape[1] - 1
+        if self.capacity is not None and self.capacity < LARGEST_DEMAND:
+            raise InputError(f"capacity must be {LARGEST_DEMAND} or more, the largest demand drawn")
         usual = round(float(np.interp(size, list(CAPACITIES), list(CAPACITIES.values()))))
         capacity = np.full(count, float(self.capacity or usual))
         demands = with_depot(integers(1, LARGEST_DEMAND + 1, (count, size)))

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from ...arrays import Arrays
-from ...errors import InvalidSolution
+from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Solution
 from ..inputs import ROUNDING_ALLOWANCE, allowance, numbers
 from .depot import (
@@ -109,6 +109,8 @@ class SPCTSP(PCTSP):
     def build(
         self, prizes: Any, penalties: Any, quota: float, true_prizes: Any = None, **places: Any
     ) -> Instance:
+        if true_prizes is None:
+            raise InputError("spctsp needs true_prizes, beside the expected prizes")
         instance = super().build(prizes, penalties, quota, **places)
         data = instance.data
         data.true_prizes = customer_values("true_prizes", true_prizes, instance)

@@ -78,7 +78,7 @@ class TSP(TourProblem):
 
     distribution: Literal["uniform", "clustered", "mixed"] = "uniform"
     rounding: Literal["file", "none"] = "file"
-    """With `none`, a file's points get exact distances, whatever rounding its header names."""
+    """With `none`, the points of an EUC_2D or CEIL_2D file get exact distances."""
     insertion: bool = False
     """Whether a picked city joins the tour at its cheapest place, instead of at its end."""
 
