@@ -53,6 +53,12 @@ class Budget:
         """A budget of part of the time that is left."""
         return Budget(self.left * share, self.seed)
 
+    def at_most(self) -> "Budget":
+        """The same deadline, for a search that should not go on just because time is left."""
+        budget = Budget(self.left, self.seed)
+        budget.chosen = False
+        return budget
+
     @property
     def left(self) -> float:
         return max(0.0, self.deadline - now())

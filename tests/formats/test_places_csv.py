@@ -68,7 +68,7 @@ def test_thousands_separators_with_one_reading(write, cell):
 @pytest.mark.parametrize("text", [CITIES, MATRIX])
 def test_a_symmetric_table_may_be_asked_for_as_an_atsp_but_not_as_a_cvrp(write, text):
     assert co_gym.read(write("a.csv", text), "atsp").problem.name == "atsp"
-    with pytest.raises(co_gym.InputError, match="looks like a file for tsp|called demand"):
+    with pytest.raises(co_gym.InputError, match=r"looks like a file for tsp|called demand"):
         co_gym.read(write("a.csv", text), "cvrp")
 
 

@@ -7,6 +7,7 @@ from co_gym.catalog import CATALOG
 from co_gym.conformance import check_exhaustively, check_problem
 from co_gym.errors import InvalidSolution
 from co_gym.rollouts import replay
+from co_gym.solvers.base import Budget
 
 every_problem = pytest.mark.parametrize("entry", CATALOG.values(), ids=list(CATALOG))
 
@@ -48,6 +49,13 @@ def test_every_solver_replays_in_the_env_and_respects_the_bound(entry, size):
             assert_replays(result)
             assert instance.score(result.solution) == pytest.approx(result.objective)
             assert all(sign * result.objective <= bound + 1e-7 for bound in bounds)
+
+
+@every_problem
+def test_the_heuristic_does_not_use_up_a_time_limit_that_it_does_not_need(entry):
+    (instance,), budget = entry.problem().test_instances(2, 1, 12), Budget(60)
+    entry.solvers["heuristic"].run(instance, budget)
+    assert not budget.spent
 
 
 @every_problem

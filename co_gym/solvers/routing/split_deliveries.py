@@ -54,7 +54,8 @@ def _split(instance: Instance, routes: Routes, budget: Budget) -> Routes:
     """The best of `routes` and of cutting up a tour: theirs end to end, or a short one."""
     chained = [customer for route in routes for customer in route]
     search = directed_search if is_directed(instance) else local_search
-    tour = search.polish(replace(instance, size=instance.size + 1), [0, *chained], budget)
+    as_tour = replace(instance, size=instance.size + 1)
+    tour = search.polish(as_tour, [0, *chained], budget.at_most())
     short = tour[tour.index(0) + 1 :] + tour[: tour.index(0)]
     cut = [_cut(instance, order[::way]) for order in (chained, short) for way in (1, -1)]
     return min(routes, *cut, key=partial(instance.problem.check, instance))
