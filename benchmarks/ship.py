@@ -20,21 +20,21 @@ from co_gym_agents.run import Run
 from co_gym_agents.shipped import CARD, WEIGHTS
 
 RUNS = HERE.parent / "runs" / "shipped"
-MIXED, LARGER = "--option distribution=mixed", "--layers 6 --width 96 --learning-rate 0.002"
+MIXED = "--option distribution=mixed"
 S2V = "--agent s2v-dqn --option family=mixed"
 TAUGHT = "--algorithm cross-entropy --teacher exact --reuse 2"
 FLAGS = {
-    "tsp": f"--size 30 170 {MIXED} {LARGER} --steps 20000",
-    "atsp": f"--size 20 70 {MIXED} --steps 3500",
+    "tsp": f"--size 30 170 {MIXED} --layers 6 --learning-rate 0.002 --steps 26000",
+    "atsp": f"--size 20 70 {MIXED} --steps 2500",
     "cvrp": f"--size 30 80 {MIXED} --layers 5 --baseline shared --steps 12000",
-    "sdvrp": f"--size 20 70 {MIXED} --baseline shared --steps 1800",
-    "op": "--size 30 70 --layers 4 --steps 4000",
-    "pctsp": "--size 30 70 --layers 4 --steps 3000",
+    "sdvrp": f"--size 20 70 {MIXED} --baseline shared --steps 1300",
+    "op": "--size 30 70 --layers 4 --steps 10000",
+    "pctsp": "--size 30 70 --layers 4 --steps 2500",
     "spctsp": "--size 20 50 --baseline shared --steps 1200",
     "vertex-cover": f"--size 50 100 {S2V} --layers 5 --return-steps 5 --steps 6000",
     "independent-set": f"--size 50 100 {S2V} --layers 5 --steps 3000",
     "clique": f"--size 30 70 {S2V} --steps 1500",
-    "max-cut": f"--size 50 100 {S2V} --steps 7000",
+    "max-cut": f"--size 50 100 {S2V} --layers 5 --steps 10000",
     "matching": "--size 20 70 --option family=mixed --steps 1000",
     "set-cover": "--size 20 50 --steps 600",
     "knapsack": "--size 20 100 --steps 1500",
@@ -44,7 +44,7 @@ FLAGS = {
     "convex-hull": f"--size 5 50 {TAUGHT} --steps 1500",
     "delaunay": f"--size 5 15 {TAUGHT} --steps 2000",
     "run-length": "--size 5 20 --agent pointer-generator --learning-rate 0.01 --reuse 2 "
-    "--steps 2500",
+    "--steps 1800",
 }
 
 

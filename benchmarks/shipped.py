@@ -25,7 +25,7 @@ class Trial(NamedTuple):
 TRIALS = {
     "tsp": Trial((50,), "nearest-neighbour"),
     "atsp": Trial((50,), "nearest-neighbour"),
-    "cvrp": Trial((50,), "nearest-neighbour", 2.0),
+    "cvrp": Trial((50,), "nearest-neighbour", 1.0),
     "sdvrp": Trial((50,), "nearest-neighbour", 0.3),
     "op": Trial((50,), "tsiligirides", 1.0),
     "pctsp": Trial((50,), "nearest-neighbour", 1.0),
@@ -81,7 +81,9 @@ def table() -> str:
         card = json.loads((WEIGHTS / problem / CARD).read_text())
         head = [f"`{problem}`", f"{card['cpu_minutes']:.0f}"]
         for row in card["measured"]:
-            gaps = [cell(row.get(one)) for one in ("greedy", "search", "rule", "heuristic", "random")]
+            gaps = [
+                cell(row.get(one)) for one in ("greedy", "search", "rule", "heuristic", "random")
+            ]
             gaps[0] += f" ± {row['greedy']['gap_ci95']:.2f}"
             proved = row["references"].get("optimal", 0)
             lines.append(f"| {' | '.join([*head, str(row['size']), *gaps, str(proved)])} |")
