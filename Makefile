@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo
 
+# Many container images set this, and then every process compiles PyTorch's source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install test test-libraries lint demo peers
 
 install: .venv/installed

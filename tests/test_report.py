@@ -75,7 +75,12 @@ def test_a_solver_that_always_fails_is_reported(tmp_path):
 
 def test_pairs_by_hand():
     gaps = {"a": [1.0, 2.0, 3.0, None], "b": [2.0, 2.0, 8.0, 1.0]}
-    (pair,) = paired([{"solver": name, "gap_percent": one} for name in gaps for one in gaps[name]])
+    rows = [
+        {"solver": name, "gap_percent": gap, "objective": gap and 100 + gap}
+        for name in gaps
+        for gap in gaps[name]
+    ]
+    (pair,) = paired(rows)
     assert pair["difference_percent"] == -2
     assert pair["difference_ci95"] == pytest.approx(4.3027 * (7 / 3) ** 0.5, abs=1e-3)
     assert (pair["first_better"], pair["tied"], pair["second_better"]) == (2, 1, 0)

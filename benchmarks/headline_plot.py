@@ -1,0 +1,81 @@
+"""The figures of `headline.py`, as a picture and as the README's table."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+OURS, PEER, SEARCH, OTHER, PLAIN = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#555555"
+Figures = dict[str, Any]
+
+
+def plot(figures: Figures, path: Path) -> None:
+    figure = Figure(figsize=(10, 4.4), layout="constrained")
+    left, right = figure.subplots(1, 2, sharey=True)
+    _training(left, figures["training"])
+    _solving(right, figures["solving"])
+    left.set_yscale("symlog", linthresh=0.1, linscale=0.5)
+    ticks = [0, 0.1, 0.3, 1, 3, 10, 30]
+    left.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    left.set(ylim=(-0.02, 45), ylabel="gap to LKH (%)")
+    for axes in (left, right):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def _training(axes: Axes, figures: Figures) -> None:
+    for name, colour, marker in (("co-gym", OURS, "o"), ("RL4CO POMO", PEER, "s")):
+        curve, best = figures[name]["greedy"], figures[name]["multistart"]["gap"]
+        _line(axes, curve, 1, f"{name}, greedy", colour, marker)
+        axes.plot(curve[-1]["seconds"], best, "*", color=colour, ms=11, label=f"{name}, multistart")
+    for name, one in figures["classical"].items():
+        axes.axhline(one["gap"], color=PLAIN, linestyle=":", linewidth=0.8)
+        at = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
+        axes.annotate(name, (0, one["gap"]), (4, 2), color=PLAIN, fontsize=8, **at)
+    axes.set(title="TSP-50, trained from scratch", xlabel="seconds of training on two cores")
+
+
+def _solving(axes: Axes, figures: Figures) -> None:
+    _line(axes, figures["pretrained"].values(), 1000, "pretrained", OURS, "o")
+    _line(axes, figures["two-opt+polish"], 1000, "two-opt+polish, equal time", SEARCH, "^")
+    _line(axes, figures["or-tools"], 1000, "or-tools, equal time", OTHER, "s")
+    _line(axes, figures["classical"].values(), 1000, "run to their end", PLAIN, "x", "none")
+    for points, colour, offset in (("pretrained", OURS, (5, 4)), ("classical", PLAIN, (-5, -3))):
+        side = "left" if offset[0] > 0 else "right"
+        for name, one in figures[points].items():
+            style = {"color": colour, "fontsize": 8, "textcoords": "offset points", "ha": side}
+            axes.annotate(name, (1000 * one["seconds"], one["gap"]), offset, **style)
+    axes.set(title="TSP-100, solved", xlabel="milliseconds an instance on one core")
+    axes.set_xlim(0.02, 500)
+
+
+def _line(
+    axes: Axes, points: Any, scale: float, label: str, colour: str, marker: str, line: str = "-"
+) -> None:
+    times, gaps = zip(*((scale * one["seconds"], one["gap"]) for one in points), strict=True)
+    axes.plot(times, gaps, color=colour, marker=marker, markersize=4, linestyle=line, label=label)
+
+
+def table(figures: Figures) -> str:
+    trained, solved = figures["training"], figures["solving"]
+    agent, classical = solved["pretrained"], solved["classical"]
+    rows = [
+        ("co-gym, greedy", trained["co-gym"]["greedy"][-1], agent["greedy"]),
+        ("co-gym, multistart", trained["co-gym"]["multistart"], agent["multistart"]),
+        ("RL4CO's POMO, greedy", trained["RL4CO POMO"]["greedy"][-1], None),
+        ("RL4CO's POMO, multistart", trained["RL4CO POMO"]["multistart"], None),
+        *((f"`{name}`", trained["classical"][name], classical[name]) for name in classical),
+    ]
+    lines = [
+        "| Gap to LKH | TSP-50, agents trained for 10 minutes | TSP-100, shipped agent | Time a TSP-100 |",  # noqa: E501
+        "|---|---|---|---|",
+    ]
+    for name, small, large in rows:
+        cells = [f"{one['gap']:z.2f}% ± {one['ci95']:.2f}" if one else "" for one in (small, large)]
+        time = f"{1000 * large['seconds']:.3g} ms" if large else ""
+        lines.append(f"| {name} | {' | '.join(cells)} | {time} |")
+    return "\n".join(lines)
