@@ -18,7 +18,7 @@ def plot(figures: Figures, path: Path) -> None:
     left.set_yscale("symlog", linthresh=0.1, linscale=0.5)
     ticks = [0, 0.1, 0.3, 1, 3, 10, 30]
     left.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-    left.set(ylim=(-0.02, 45), ylabel="gap to LKH (%)")
+    left.set(ylim=(-0.04, 45), ylabel="gap to LKH (%)")
     for axes in (left, right):
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
@@ -35,7 +35,7 @@ def _training(axes: Axes, figures: Figures) -> None:
     for name, one in figures["classical"].items():
         axes.axhline(one["gap"], color=PLAIN, linestyle=":", linewidth=0.8)
         at = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
-        axes.annotate(name, (0, one["gap"]), (4, 2), color=PLAIN, fontsize=8, **at)
+        axes.annotate(name, (0, one["gap"]), (4, -9), color=PLAIN, fontsize=8, **at)
     axes.set(title="TSP-50, trained from scratch", xlabel="seconds of training on two cores")
 
 
@@ -44,13 +44,13 @@ def _solving(axes: Axes, figures: Figures) -> None:
     _line(axes, figures["two-opt+polish"], 1000, "two-opt+polish, equal time", SEARCH, "^")
     _line(axes, figures["or-tools"], 1000, "or-tools, equal time", OTHER, "s")
     _line(axes, figures["classical"].values(), 1000, "run to their end", PLAIN, "x", "none")
-    for points, colour, offset in (("pretrained", OURS, (5, 4)), ("classical", PLAIN, (-5, -3))):
+    for points, colour, offset in (("pretrained", OURS, (4, 4)), ("classical", PLAIN, (-4, -9))):
         side = "left" if offset[0] > 0 else "right"
         for name, one in figures[points].items():
             style = {"color": colour, "fontsize": 8, "textcoords": "offset points", "ha": side}
             axes.annotate(name, (1000 * one["seconds"], one["gap"]), offset, **style)
     axes.set(title="TSP-100, solved", xlabel="milliseconds an instance on one core")
-    axes.set_xlim(0.02, 500)
+    axes.set_xlim(0.015, 2000)
 
 
 def _line(
@@ -70,12 +70,13 @@ def table(figures: Figures) -> str:
         ("RL4CO's POMO, multistart", trained["RL4CO POMO"]["multistart"], None),
         *((f"`{name}`", trained["classical"][name], classical[name]) for name in classical),
     ]
+    minutes = trained["co-gym"]["greedy"][-1]["seconds"] / 60
     lines = [
-        "| Gap to LKH | TSP-50, agents trained for 10 minutes | TSP-100, shipped agent | Time a TSP-100 |",  # noqa: E501
+        f"| Gap to LKH | TSP-50, trained {minutes:g} minutes | TSP-100, shipped | Time a TSP-100 |",
         "|---|---|---|---|",
     ]
     for name, small, large in rows:
         cells = [f"{one['gap']:z.2f}% ± {one['ci95']:.2f}" if one else "" for one in (small, large)]
-        time = f"{1000 * large['seconds']:.3g} ms" if large else ""
+        time = f"{1000 * large['seconds']:.1f} ms" if large else ""
         lines.append(f"| {name} | {' | '.join(cells)} | {time} |")
     return "\n".join(lines)

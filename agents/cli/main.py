@@ -1,5 +1,7 @@
 """The `co-gym` command. Each subcommand is imported only when it runs, to keep `--help` quick."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -14,6 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flags = vars(build_parser().parse_args(arguments))
     from co_gym.errors import InputError
 
+    atexit.register(gc.freeze)  # collecting PyTorch's and Numba's modules at exit is slow
     try:
         importlib.import_module(f".{flags.pop('command')}", __package__).run(**flags)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
