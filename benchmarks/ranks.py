@@ -38,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=20)
     parser.add_argument("--steps", type=int, default=300)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5)
     flags = parser.parse_args()
     instances_a_second(1, flags.size, 2)  # compile
     speed = partial(instances_a_second, size=flags.size, steps=flags.steps)
