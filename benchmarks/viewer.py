@@ -1,4 +1,4 @@
-"""What a person waits for: frames, a GIF, the command's help, and the oracle. It needs a display."""
+"""What a person waits for: frames, a GIF, the help, and the oracle. It needs a display."""
 
 import subprocess
 import sys
