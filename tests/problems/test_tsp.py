@@ -114,3 +114,11 @@ def test_coincident_and_collinear_cities(solver, size):
 def test_bad_arrays_are_refused(data, cause):
     with pytest.raises(co_gym.InputError, match=cause):
         co_gym.make_instance("tsp", **data)
+
+
+@pytest.mark.parametrize("problem", ["tsp", "atsp"])
+def test_a_result_begins_at_the_first_city_wherever_the_solver_did(problem):
+    costs = [[0, 1, 2, 3], [1, 0, 4, 5], [2, 4, 0, 6], [3, 5, 6, 0]]
+    instance = co_gym.make_instance(problem, costs=costs, labels=["home", "a", "b", "c"])
+    result = co_gym.solve(instance, lambda seen: np.flatnonzero(seen["action_mask"])[-1])
+    assert (result.actions, result.solution) == ([3, 2, 1, 0], ["home", "c", "b", "a"])

@@ -68,6 +68,13 @@ class TourProblem(PlaceProblem):
             raise InvalidSolution(f"the tour visits {len(tour)} of {instance.size} cities")
         return cycle_length(int(instance.data.metric), instance.data.geometry, tour)
 
+    def to_labels(self, instance: Instance, solution: Solution) -> Solution:
+        """A tour is reported from the first city, which is usually the user's home."""
+        if isinstance(solution, list) and 0 in solution:
+            home = solution.index(0)
+            solution = solution[home:] + solution[:home]
+        return super().to_labels(instance, solution)
+
 
 @dataclass(frozen=True)
 class TSP(TourProblem):
