@@ -15,6 +15,7 @@ from ...rollouts import replay
 from ...streams import checked_seed
 from ..inputs import checked_labels, distinct_indices
 from . import insertion as inserting
+from .cycles import starting_at
 from .distances import EUCLIDEAN, MATRIX, between, checked_geometry, cycle_length
 from .mixed_points import mixed_points
 from .places import PlaceProblem, place_data, place_features
@@ -71,8 +72,7 @@ class TourProblem(PlaceProblem):
     def to_labels(self, instance: Instance, solution: Solution) -> Solution:
         """A tour is reported from the first city, which is usually the user's home."""
         if isinstance(solution, list) and 0 in solution:
-            home = solution.index(0)
-            solution = solution[home:] + solution[:home]
+            solution = starting_at(solution, 0)
         return super().to_labels(instance, solution)
 
 

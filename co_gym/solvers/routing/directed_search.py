@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from ...problem import Instance, Solution
+from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import MATRIX, cycle_length
 from ...problems.routing.neighbours import neighbour_lists
 from ..base import Answer, Budget
@@ -44,7 +45,7 @@ def _search(costs: np.ndarray, order: np.ndarray, kicks: int, budget: Budget) ->
         draws = rng.random((min(kicks, KICKS_BETWEEN_CLOCK_READS), 4))
         _kick(costs, near, order, noise, draws)
         kicks -= len(draws)
-    return np.roll(order, -int(np.argmax(order == first))).tolist()
+    return starting_at(order.tolist(), int(first))
 
 
 @njit(cache=True, nogil=True)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numba import njit
 
+from ...problems.routing.cycles import starting_at
 from ..base import CORES, Budget
 
 MAX_SIZE = 23
@@ -50,8 +51,7 @@ def held_karp(costs: np.ndarray, budget: Budget) -> list[int] | None:
     table = path_table(costs, budget)
     if table is None:
         return None
-    tour = _trace(table, costs).tolist()
-    return tour[tour.index(0) :] + tour[: tour.index(0)]
+    return starting_at(_trace(table, costs).tolist(), 0)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

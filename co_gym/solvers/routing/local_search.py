@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from ...problem import Instance, Solution
+from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import MATRIX, cycle_length, distance, distance_matrix
 from ...problems.routing.neighbours import neighbour_lists
 from ..base import Answer, Budget
@@ -76,7 +77,7 @@ def _search(
         kicks -= len(draws)
     if timed and size >= 8:
         order = _anneal(metric, geometry, near, tour, noise, budget, rng)
-    return np.roll(order, -int(np.argmax(order == first))).tolist()
+    return starting_at(order.tolist(), int(first))
 
 
 def _anneal(

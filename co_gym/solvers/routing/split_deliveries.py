@@ -11,6 +11,7 @@ from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.cvrp import Routes
+from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import distance
 from ..base import Answer, Budget
 from . import directed_search, local_search, route_search
@@ -56,7 +57,7 @@ def _split(instance: Instance, routes: Routes, budget: Budget) -> Routes:
     search = directed_search if is_directed(instance) else local_search
     as_tour = replace(instance, size=instance.size + 1)
     tour = search.polish(as_tour, [0, *chained], budget.at_most())
-    short = tour[tour.index(0) + 1 :] + tour[: tour.index(0)]
+    short = starting_at(tour, 0)[1:]
     cut = [_cut(instance, order[::way]) for order in (chained, short) for way in (1, -1)]
     return min(routes, *cut, key=partial(instance.problem.check, instance))
 
