@@ -9,12 +9,12 @@ import numpy as np
 import torch
 
 from co_gym.errors import InputError
-from co_gym.output import PathLike
+from co_gym.instances.sizes import sample
 from co_gym.problem import Instance, Problem
 from co_gym.rollouts import Rollouts
-from co_gym.sizes import sample
 from co_gym.solvers.base import Answer, Preference, Request
 from co_gym.solving import Result, solve
+from co_gym.support.output import PathLike
 
 from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder, with_decoder
 from .decoding.rebuild import can_rebuild

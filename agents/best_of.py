@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from co_gym.errors import InputError
 from co_gym.problem import Instance
-from co_gym.run_names import SEPARATOR
+from co_gym.solvers.agent_names import SEPARATOR
 from co_gym.solvers.base import Answer, Request
 
 from .agent import Agent, NeuralSolver

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 
 from co_gym.errors import InputError
-from co_gym.output import PathLike
-from co_gym.run_names import is_pretrained, is_untrained, run_folders
+from co_gym.solvers.agent_names import is_pretrained, is_untrained, run_folders
+from co_gym.support.output import PathLike
 
 from .agent import NeuralSolver, load_run
 from .best_of import BestOf

@@ -7,7 +7,7 @@ from itertools import groupby
 from co_gym.errors import InputError
 from co_gym.problem import Instance
 from co_gym.rollouts import Rollouts
-from co_gym.run_names import PRETRAINED
+from co_gym.solvers.agent_names import PRETRAINED
 from co_gym.solvers.base import Answer, Preference, Request
 
 from .agent import Agent, NeuralSolver, load_run

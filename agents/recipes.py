@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from co_gym.errors import InputError, look_up
-from co_gym.options import configure
+from co_gym.instances.sizes import sample
 from co_gym.rollouts import Rollouts
-from co_gym.sizes import sample
+from co_gym.support.options import configure
 
 from .settings import AMONG_ROLLOUTS, Settings
 

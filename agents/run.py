@@ -23,10 +23,10 @@ from filelock import FileLock, Timeout
 
 from co_gym.catalog import CATALOG, make_problem
 from co_gym.errors import InputError
-from co_gym.options import configure
-from co_gym.output import PathLike, write_whole
+from co_gym.instances.sizes import size_range
 from co_gym.problem import Problem
-from co_gym.sizes import size_range
+from co_gym.support.options import configure
+from co_gym.support.output import PathLike, write_whole
 
 from .settings import Limit, Settings
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from co_gym.errors import InputError, whole_number
-from co_gym.streams import checked_seed
+from co_gym.support.streams import checked_seed
 
 AMONG_ROLLOUTS = ("preference", "shared")
 """The baselines that compare an instance's rollouts with each other."""

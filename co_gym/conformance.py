@@ -11,9 +11,9 @@ import numpy as np
 from .arrays import Arrays
 from .catalog import make_problem
 from .errors import InputError, InvalidSolution
-from .options import configure
 from .problem import Instance, Problem, stack
 from .rollouts import Rollouts, renumber, replay
+from .support.options import configure
 
 MAX_TRAJECTORIES = 200_000
 MAX_STEPS_PER_ACTION = 10

@@ -17,7 +17,7 @@ import numpy as np
 
 from .arrays import Arrays, concatenate
 from .errors import InputError, InvalidSolution
-from .streams import stream
+from .support.streams import stream
 
 Solution = Any
 """Nested lists of zero-based indices; each problem says how they are arranged."""

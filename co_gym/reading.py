@@ -8,8 +8,8 @@ from .catalog import CATALOG, entry_of, make_problem
 from .errors import InputError
 from .formats.base import FileError, Format, Source
 from .formats.table import SUFFIXES
-from .output import PathLike
 from .problem import Instance
+from .support.output import PathLike
 
 
 def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance:

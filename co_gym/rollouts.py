@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from .arrays import Arrays
 from .errors import InputError
 from .problem import Instance, Problem, Solution, Structure, stack
+from .support.kernels import kernel
 
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries in the `edges` matrices of one batch: 800 MB."""
@@ -173,7 +173,7 @@ def check_dense_size(count: int, nodes: int) -> None:
         )
 
 
-@njit(cache=True)
+@kernel()
 def _side_by_side(nodes: np.ndarray, instance: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """NumPy is several times slower at joining along so short an axis."""
     count, width, features = len(marks), marks.shape[1], nodes.shape[2]
@@ -190,7 +190,7 @@ def _side_by_side(nodes: np.ndarray, instance: np.ndarray, marks: np.ndarray) ->
     return joined
 
 
-@njit(cache=True)
+@kernel()
 def _fail_masked(
     mask: np.ndarray, done: np.ndarray, masked: np.ndarray, reward: np.ndarray, actions: np.ndarray
 ) -> None:
@@ -201,7 +201,7 @@ def _fail_masked(
             done[row] = masked[row] = True
 
 
-@njit(cache=True)
+@kernel()
 def _add_rewards(
     done: np.ndarray, closed: np.ndarray, reward: np.ndarray, total: np.ndarray
 ) -> int:
@@ -212,7 +212,7 @@ def _add_rewards(
     return ended
 
 
-@njit(cache=True)
+@kernel()
 def _close(
     mask: np.ndarray, done: np.ndarray, closed: np.ndarray, failed: np.ndarray, masked: np.ndarray,
     reward: np.ndarray, total: np.ndarray, worst: np.ndarray, instance: np.ndarray,

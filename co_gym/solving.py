@@ -11,13 +11,13 @@ from .errors import InputError, InvalidSolution, unknown
 from .formats.base import SolutionFormat, Source
 from .formats.csv_solution import CSV_SOLUTION
 from .formats.json_solution import JSON_SOLUTION
-from .output import PathLike, suffix_of, write_whole
 from .problem import Instance, Solution
 from .rollouts import replaying_actions
-from .run_names import PRETRAINED, UNTRAINED, names_networks
+from .solvers.agent_names import PRETRAINED, UNTRAINED, names_networks
 from .solvers.automatic import automatic
 from .solvers.base import Answer, Classical, Request, Solver
 from .solvers.players import FunctionPlayer, Model, ModelPlayer
+from .support.output import PathLike, suffix_of, write_whole
 from .workers.base import HERE, Job, Workers
 
 SolverLike = str | PathLike | Solver | Model | Callable[[Any], Any]

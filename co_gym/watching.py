@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
-from .options import configure
-from .output import PathLike, check_output, write_whole
 from .problem import Instance
-from .run_names import PRETRAINED
+from .solvers.agent_names import PRETRAINED
 from .solvers.base import Request
 from .solving import SolverLike, check_decoder_is_used, find_solver
+from .support.options import configure
+from .support.output import PathLike, check_output, write_whole
 from .viewer.comparison import Comparison
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from co_gym.extras import EXTRAS
+from co_gym.support.extras import EXTRAS
 
 
 def test_the_advice_covers_the_extras_of_the_distribution():

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from co_gym.catalog import CATALOG
-from co_gym.output import check_output
-from co_gym.run_names import names_networks, run_folders
+from co_gym.solvers.agent_names import names_networks, run_folders
 from co_gym.solving import SolverLike
+from co_gym.support.output import check_output
 
 STANDARD_OUTPUT = "-"
 

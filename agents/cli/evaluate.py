@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from co_gym import InputError, evaluate
-from co_gym.output import write_whole
+from co_gym.support.output import write_whole
 
 from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 

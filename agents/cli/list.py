@@ -6,7 +6,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 from co_gym.catalog import CATALOG
 from co_gym.catalog.entry import Entry
 from co_gym.problem import Problem
-from co_gym.run_names import PRETRAINED
+from co_gym.solvers.agent_names import PRETRAINED
 
 from ..shipped import shipped
 

@@ -7,9 +7,9 @@ from typing import Any
 from co_gym import InputError, read
 from co_gym.evaluation.record import number_text, seconds_text
 from co_gym.formats.table import SUFFIXES
-from co_gym.output import suffix_of, write_whole
 from co_gym.solvers.base import Request
 from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_solver, results
+from co_gym.support.output import suffix_of, write_whole
 
 from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from co_gym import InputError, read, watch
 from co_gym.catalog import make_problem
+from co_gym.instances.sizes import check_batch_size, size_range
 from co_gym.problem import Instance
-from co_gym.sizes import check_batch_size, size_range
 
 from .common import check_outputs, on_device, trained_on
 

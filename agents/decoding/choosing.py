@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from co_gym.support.kernels import kernel
 
 NEGLIGIBLE = -17.0
 """A logit this far below the highest has a chance of under 1e-7, and is not worth its `exp`."""
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def draw(
     logits: np.ndarray, mask: np.ndarray, uniforms: np.ndarray, temperature: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor, nn
+
+from co_gym.support.kernels import kernel
 
 from .base import MASKED
 
@@ -69,7 +70,7 @@ class _FusedScores(torch.autograd.Function):
         return to_keys, None, to_queries, to_gains, None
 
 
-@njit(cache=True, fastmath=FAST_MATH, error_model="numpy")
+@kernel(fastmath=FAST_MATH, error_model="numpy")
 def _scores(
     keys: np.ndarray, queries: np.ndarray, gains: np.ndarray, visible: np.ndarray
 ) -> np.ndarray:
@@ -86,7 +87,7 @@ def _scores(
     return scores
 
 
-@njit(cache=True, fastmath=FAST_MATH, error_model="numpy")
+@kernel(fastmath=FAST_MATH, error_model="numpy")
 def _gradients(
     keys: np.ndarray, queries: np.ndarray, gains: np.ndarray, visible: np.ndarray,
     upstream: np.ndarray,

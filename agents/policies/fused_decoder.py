@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
+
+from co_gym.support.kernels import kernel
 
 from .additive import FAST_MATH
 from .base import MASKED, Decision, Moment, open_nodes
@@ -71,7 +72,7 @@ def _array(tensor: Tensor | None) -> np.ndarray:
     return _NOTHING if tensor is None else np.ascontiguousarray(tensor.detach().numpy())
 
 
-@njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+@kernel(nogil=True, fastmath=FAST_MATH, error_model="numpy")
 def _queries(
     context: np.ndarray, sums: np.ndarray, focus: np.ndarray, weights: np.ndarray,
     biases: np.ndarray, focus_queries: np.ndarray,
@@ -99,7 +100,7 @@ def _queries(
     return made
 
 
-@njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+@kernel(nogil=True, fastmath=FAST_MATH, error_model="numpy")
 def _logits(
     products: np.ndarray, gate_biases: np.ndarray, ahead: np.ndarray, focus: np.ndarray,
     pairs: np.ndarray, marks: np.ndarray, mark_gains: np.ndarray, mask: np.ndarray, moves: int,
@@ -139,7 +140,7 @@ def _logits(
     return logits
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _table_row(node: int, rows: int) -> Any:
     """Unsigned, so that the loops that use it can be vectorised."""
     return np.uint64(node if node >= 0 else rows - 1)

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from co_gym.rollouts import Rollouts
+from co_gym.support.kernels import kernel
 
 TALLIES = 6
 """Of a node's edges within the subgraph, and then of those that leave it: how many they are, and
@@ -90,7 +90,7 @@ def sparse_matrix(rollouts: Rollouts) -> Tensor:
     return torch.sparse_coo_tensor(indices, weights, shape, check_invariants=True).coalesce()
 
 
-@njit(cache=True)
+@kernel()
 def induce(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, instance: np.ndarray,
     kept: np.ndarray,

@@ -15,7 +15,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from co_gym.errors import InputError
-from co_gym.output import PathLike
+from co_gym.support.output import PathLike
 
 from .ranks import Ranks, SharedError
 

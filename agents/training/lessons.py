@@ -15,7 +15,7 @@ from co_gym.errors import InputError
 from co_gym.evaluation import cache
 from co_gym.problem import Instance
 from co_gym.solvers.base import Request
-from co_gym.streams import stream
+from co_gym.support.streams import stream
 from co_gym.workers.base import HERE, Job, Workers
 
 from ..run import Config

@@ -13,8 +13,8 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from co_gym.sizes import sample
-from co_gym.streams import stream
+from co_gym.instances.sizes import sample
+from co_gym.support.streams import stream
 from co_gym.workers.base import Workers
 
 from ..agent import Agent

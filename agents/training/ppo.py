@@ -15,7 +15,7 @@ from torch import Tensor
 
 from co_gym.catalog import entry_of
 from co_gym.rollouts import Rollouts
-from co_gym.streams import stream
+from co_gym.support.streams import stream
 
 from ..policies.stateless import StatelessPolicy
 from ..recipes import PPO_MINIBATCH

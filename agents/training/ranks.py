@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from co_gym.errors import InputError
-from co_gym.output import PathLike
+from co_gym.support.output import PathLike
 
 from ..launch import under_torchrun
 

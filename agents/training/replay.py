@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from co_gym.instances.sizes import sample
 from co_gym.problem import Problem
 from co_gym.rollouts import Rollouts
-from co_gym.sizes import sample
 
 from ..decoding.prefix import stop_rewards
 from ..policies.s2v import Graphs, QPolicy, States

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from co_gym.catalog import entry_of, make_problem
 from co_gym.errors import InputError, look_up
-from co_gym.extras import require_extra
-from co_gym.options import configure
-from co_gym.output import PathLike, check_output
+from co_gym.instances.sizes import Size, check_batch_size, sample, size_range
 from co_gym.problem import Problem
 from co_gym.rollouts import Rollouts
-from co_gym.sizes import Size, check_batch_size, sample, size_range
 from co_gym.solvers.base import CORES, Request
+from co_gym.support.extras import require_extra
+from co_gym.support.options import configure
+from co_gym.support.output import PathLike, check_output
 from co_gym.workers.base import Workers
 from co_gym.workers.choice import open_workers
 from co_gym.workers.on_demand import OnDemand

@@ -6,10 +6,10 @@ from typing import Any
 from co_gym.evaluation.references import Reference, references
 from co_gym.evaluation.statistics import summarise
 from co_gym.problem import Instance, Problem
-from co_gym.progress import collect
 from co_gym.solvers.base import Request, Solver
 from co_gym.solving import results
-from co_gym.streams import stream
+from co_gym.support.progress import collect
+from co_gym.support.streams import stream
 from co_gym.workers.base import HERE, Workers
 
 MOST_INSTANCES, LEAST_INSTANCES, NODES_IN_ALL = 128, 8, 6400

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium as gym
 
 from ..errors import InputError, look_up
-from ..options import configure
 from ..problem import Instance, Problem
+from ..support.options import configure
 from . import graphs, logic, routing, selection, sequences, vehicles
 from .entry import Entry
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..problem import Instance, Problem, Solution
 from ..rendering.any_problem import draw_observation
-from ..run_names import PRETRAINED, UNTRAINED
+from ..solvers.agent_names import PRETRAINED, UNTRAINED
 from ..solvers.base import Answer, Budget, Classical
 from ..solvers.random_play import random_play
 from . import CATALOG, add, remove

@@ -10,10 +10,10 @@ from gymnasium import spaces
 from ..arrays import Arrays, concatenate
 from ..catalog import make_problem
 from ..errors import InputError, unknown
-from ..options import configure
+from ..instances.sizes import MAX_NODES_AT_ONCE, Size, check_batch_size, sample, size_range
 from ..problem import Instance
 from ..rollouts import Rollouts, check_dense_size
-from ..sizes import MAX_NODES_AT_ONCE, Size, check_batch_size, sample, size_range
+from ..support.options import configure
 
 RENDER_MODES = ["human", "rgb_array"]
 RENDER_FPS = 8

@@ -8,9 +8,9 @@ import gymnasium as gym
 import numpy as np
 
 from ..errors import InputError, unknown
+from ..instances.sizes import Size
 from ..problem import Instance
 from ..rollouts import Rollouts
-from ..sizes import Size
 from .masking import warn_of_masked_action
 from .setup import RENDER_FPS, RENDER_MODES, Setup
 

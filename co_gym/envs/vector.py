@@ -11,9 +11,9 @@ from gymnasium.vector.utils import batch_space
 
 from ..arrays import Arrays, concatenate
 from ..errors import InputError, unknown, whole_number
+from ..instances.sizes import MAX_NODES_AT_ONCE, Size
 from ..problem import Instance
 from ..rollouts import Rollouts
-from ..sizes import MAX_NODES_AT_ONCE, Size
 from .masking import warn_of_masked_action
 from .setup import RENDER_FPS, RENDER_MODES, Setup
 

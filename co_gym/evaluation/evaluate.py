@@ -9,11 +9,9 @@ from typing import Any
 
 from ..catalog import entry_of, make_problem
 from ..errors import InputError, whole_number
-from ..output import PathLike
+from ..instances.sizes import check_batch_size, size_range
 from ..problem import Instance
-from ..progress import collect
 from ..reading import read
-from ..sizes import check_batch_size, size_range
 from ..solvers.base import Classical, Request, Solver
 from ..solving import (
     Result,
@@ -23,6 +21,8 @@ from ..solving import (
     find_solver,
     results,
 )
+from ..support.output import PathLike
+from ..support.progress import collect
 from ..workers.base import HERE, WARM_UP_SECONDS, Workers
 from ..workers.choice import open_workers
 from .known import KnownValues

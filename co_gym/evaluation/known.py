@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from ..formats.base import Source
 from ..formats.table import Table
-from ..output import PathLike
+from ..support.output import PathLike
 from .references import Reference
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..formats.csv_solution import spreadsheet
-from ..output import PathLike, suffix_of, write_whole
 from ..solving import Result
+from ..support.output import PathLike, suffix_of, write_whole
 
 FORMAT_VERSION = 1
 

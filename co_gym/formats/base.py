@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError
-from ..output import PathLike
 from ..problem import Instance, Problem, Solution
+from ..support.output import PathLike
 
 MAX_BYTES = 200_000_000
 """Of a file, after any gzip is undone."""

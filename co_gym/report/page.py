@@ -15,7 +15,7 @@ from ..evaluation.record import Evaluation, gap_text, number_text
 from ..evaluation.statistics import half_width
 from ..oracle import Oracle
 from ..rendering.frame import draw_scene
-from ..run_names import run_folders
+from ..solvers.agent_names import run_folders
 from ..solving import Result
 from ..viewer.pictures import png
 from ..viewer.track import Track

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..problem import Instance, Solution
-from ..streams import checked_seed
+from ..support.streams import checked_seed
 from .clock import now
 
 DEFAULT_SECONDS = 60.0

@@ -3,7 +3,7 @@
 from numbers import Integral
 
 from ..errors import InputError
-from ..extras import require_extra
+from ..support.extras import require_extra
 from .base import OneAtATime, Workers
 
 MOST_WORKERS = 1024

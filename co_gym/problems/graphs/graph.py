@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays, concatenate
 from ...errors import InputError, whole_number
 from ...problem import Instance, Problem, Structure
+from ...support.kernels import kernel
 from ..inputs import MAX_EXACT, checked_labels, csr_entries, numbers, present_rows, scaled
 from .random_graphs import MAX_EDGES, barabasi_albert, erdos_renyi
 
@@ -158,7 +158,7 @@ def edges_within(instance: Instance, nodes: np.ndarray) -> np.ndarray:
     return ends[np.isin(ends, nodes).all(axis=1)]
 
 
-@njit(cache=True)
+@kernel()
 def node_sums(offsets: np.ndarray, values: np.ndarray, size: np.ndarray) -> np.ndarray:
     """(B, N): the sum over each node's edges of `values`, laid out as `edge_weights` is."""
     sums = np.zeros((len(offsets), offsets.shape[1] - 1))
@@ -197,7 +197,7 @@ def _sparse(
     )
 
 
-@njit(cache=True)
+@kernel()
 def _csr(
     ends: np.ndarray, edge_counts: np.ndarray, edge_weights: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -219,7 +219,7 @@ def _csr(
     return offsets, neighbours, weights
 
 
-@njit(cache=True)
+@kernel()
 def _dense(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, size: np.ndarray
 ) -> np.ndarray:

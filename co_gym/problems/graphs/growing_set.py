@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from .graph import GraphProblem
 
 
@@ -48,7 +48,7 @@ class GrowingSet(GraphProblem):
         return list(solution)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     joined: bool, offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray,
     top_degree: np.ndarray, size: np.ndarray, instance: np.ndarray, mask: np.ndarray,

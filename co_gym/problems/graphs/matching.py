@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import distinct_indices
 from .graph import GraphProblem, edge_list
 
@@ -77,7 +77,7 @@ class Matching(GraphProblem):
         return (list(chosen) for count in counts for chosen in combinations(edges, count))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, top_degree: np.ndarray,
     top_weight: np.ndarray, size: np.ndarray, instance: np.ndarray, mask: np.ndarray,

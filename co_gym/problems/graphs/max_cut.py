@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import distinct_indices
 from .graph import GraphProblem, edge_list, node_sums
 
@@ -62,7 +62,7 @@ class MaxCut(GraphProblem):
         return [*solution, instance.size][: instance.size]  # moving every node needs no stop
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, top_gain: np.ndarray,
     top_cut: np.ndarray, size: np.ndarray, instance: np.ndarray, mask: np.ndarray,

@@ -4,9 +4,9 @@ Each generator returns ends (B, M, 2) and the number of edges in use (B,).
 """
 
 import numpy as np
-from numba import njit
 
 from ...errors import InputError
+from ...support.kernels import kernel
 
 MAX_EDGES = 10_000_000
 """In one graph, or in one batch of generated graphs."""
@@ -38,7 +38,7 @@ def _check_edges(expected: float) -> None:
         )
 
 
-@njit(cache=True)
+@kernel()
 def _distinct_pairs(rng: np.random.Generator, edge_counts: np.ndarray, pairs: int) -> np.ndarray:
     """Floyd's sampling of pair numbers, with a hash table that is direct for small graphs."""
     ends = np.zeros((len(edge_counts), edge_counts.max(), 2), np.int32)
@@ -65,7 +65,7 @@ def _distinct_pairs(rng: np.random.Generator, edge_counts: np.ndarray, pairs: in
     return ends
 
 
-@njit(cache=True)
+@kernel()
 def _attach(rng: np.random.Generator, count: int, size: int, attachments: int) -> np.ndarray:
     ends = np.zeros((count, attachments * (size - attachments), 2), np.int32)
     joined_by = np.empty(size, np.int64)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import distinct_indices, with_stop
 from .graph import GraphProblem, edge_list
 
@@ -57,7 +57,7 @@ class VertexCover(GraphProblem):
         return float(instance.data.node_weights[cover].sum())
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, top_degree: np.ndarray,
     edge_count: np.ndarray, instance: np.ndarray, mask: np.ndarray, marks: np.ndarray,

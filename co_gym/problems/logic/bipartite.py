@@ -9,11 +9,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance
+from ...support.kernels import kernel
 from ..inputs import csr_entries, present_rows
 
 Whole = int | np.int64
@@ -100,7 +100,7 @@ def values_in_order(names: Sequence[Hashable], pairs: Any) -> list[Any]:
     return [given[name] for name in names]
 
 
-@njit(cache=True)
+@kernel()
 def transposed(
     starts: np.ndarray, members: np.ndarray, values: np.ndarray, counts: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -122,7 +122,7 @@ def transposed(
     return new_starts, new_members, new_values
 
 
-@njit(cache=True)
+@kernel()
 def _shuffled_prefixes(draws: np.ndarray, choices: int) -> np.ndarray:
     """Each row shuffles only the front of one deck, so it costs its length and not the deck's."""
     deck, members = np.arange(choices), np.empty(draws.shape, np.int32)
@@ -134,7 +134,7 @@ def _shuffled_prefixes(draws: np.ndarray, choices: int) -> np.ndarray:
     return members
 
 
-@njit(cache=True)
+@kernel()
 def _fill_edges(
     edges: np.ndarray, starts: np.ndarray, variables: np.ndarray, strengths: np.ndarray,
     row_count: np.ndarray,

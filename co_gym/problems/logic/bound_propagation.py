@@ -7,9 +7,9 @@ The look adds them up afresh, so that no decision rests on rounding errors that 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
+from ...support.kernels import kernel
 from .bipartite import Whole
 
 MOST_SWEEPS = 50
@@ -63,7 +63,7 @@ class Ranges(NamedTuple):
         return Ranges(*(getattr(state, name) for name in Ranges._fields))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def narrow(
     program: Program, ranges: Ranges, own: Whole, at: Whole, variable: Whole, low: float,
     high: float,
@@ -110,7 +110,7 @@ def narrow(
     return True
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def _set_range(
     program: Program, ranges: Ranges, own: Whole, at: Whole, variable: Whole, low: float,
     high: float, head: int, count: int,
@@ -141,7 +141,7 @@ def _set_range(
     return count
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def _mark_slack(
     program: Program, ranges: Ranges, own: Whole, at: Whole, row: int
 ) -> tuple[float, float]:
@@ -154,7 +154,7 @@ def _mark_slack(
     return above, below
 
 
-@njit(cache=True)
+@kernel()
 def first_look(program: Program, ranges: Ranges, conflict: np.ndarray) -> None:
     """Propagate before any move, and set `conflict` (B,) where that proves there is no solution."""
     none = np.int64(-1)  # for a literal, Numba would compile `narrow` again
@@ -162,7 +162,7 @@ def first_look(program: Program, ranges: Ranges, conflict: np.ndarray) -> None:
         conflict[own] = conflict[own] or not narrow(program, ranges, own, own, none, 0.0, 0.0)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def step(
     program: Program, ranges: Ranges, instance: np.ndarray, context: np.ndarray,
     focus: np.ndarray, conflict: np.ndarray, reward: np.ndarray, done: np.ndarray,
@@ -185,7 +185,7 @@ def step(
         done[at] = conflict[at] or ranges.unfixed[at] == 0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def strengths(
     starts: np.ndarray, variables: np.ndarray, coefficients: np.ndarray, row_count: np.ndarray,
     widths: np.ndarray, directions: np.ndarray,

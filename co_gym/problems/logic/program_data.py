@@ -4,10 +4,10 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError
+from ...support.kernels import kernel
 from ..inputs import MAX_EXACT, numbers
 from .bipartite import check_entry_count, entry_rows
 
@@ -93,7 +93,7 @@ def _limits(name: str, values: Any, count: int, side: int) -> np.ndarray:
     return np.where(side * limits >= MAX_EXACT, side * np.inf, limits)
 
 
-@njit(cache=True)
+@kernel()
 def _bound_variables(
     starts: np.ndarray, variables: np.ndarray, coefficients: np.ndarray, limits: np.ndarray,
     ends: np.ndarray, missing: np.ndarray,

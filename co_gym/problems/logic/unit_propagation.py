@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
+from ...support.kernels import kernel
 from .bipartite import Whole
 
 
@@ -28,7 +28,7 @@ class Clauses(NamedTuple):
         return Clauses(*(getattr(batch, name) for name in Clauses._fields))
 
 
-@njit(cache=True)
+@kernel()
 def imply(
     clauses: Clauses, own: Whole, values: np.ndarray, alive: np.ndarray, trail: np.ndarray,
     variable: Whole, sign: Whole,
@@ -64,7 +64,7 @@ def imply(
     return count
 
 
-@njit(cache=True)
+@kernel()
 def imply_units(clauses: Clauses, values: np.ndarray, alive: np.ndarray) -> np.ndarray:
     """Set what is forced before any move. Returns (B,), true where hard clauses contradict."""
     trail, conflict = np.empty(values.shape[1], np.int64), np.zeros(len(values), np.bool_)
@@ -83,7 +83,7 @@ def imply_units(clauses: Clauses, values: np.ndarray, alive: np.ndarray) -> np.n
     return conflict
 
 
-@njit(cache=True)
+@kernel()
 def literal_weights(clauses: Clauses, weights: np.ndarray) -> np.ndarray:
     """(B, W, 2): the `weights` (B, M) that each variable satisfies if false, and if true."""
     totals = np.zeros((len(weights), clauses.use_starts.shape[1] - 1, 2))
@@ -95,7 +95,7 @@ def literal_weights(clauses: Clauses, weights: np.ndarray) -> np.ndarray:
     return totals
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def step(
     clauses: Clauses, shares: np.ndarray, soft_total: np.ndarray, instance: np.ndarray,
     mask: np.ndarray, marks: np.ndarray, context: np.ndarray, focus: np.ndarray,

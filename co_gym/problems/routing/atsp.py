@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import whole_number
 from ...problem import Instance
+from ...support.kernels import kernel
 from .distances import EUCLIDEAN, MATRIX, MAX_MATRIX_SIZE, distance_matrix
 from .mixed_points import UNIFORM_SHARE, mixed_points
 from .tsp import TourProblem
@@ -65,7 +65,7 @@ def _reshaped(rng: np.random.Generator, uniform: np.ndarray) -> np.ndarray:
     return costs
 
 
-@njit(cache=True)
+@kernel()
 def _shorten(batch: np.ndarray) -> None:
     """Floyd–Warshall on each matrix, in place."""
     for costs in batch:

@@ -6,11 +6,11 @@ from itertools import groupby, permutations, product
 from typing import Any, Literal
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Problem, Solution
+from ...support.kernels import kernel
 from ..inputs import allowance, numbers
 from .depot import (
     DepotProblem,
@@ -154,7 +154,7 @@ def checked_routes(instance: Instance, solution: Solution) -> tuple[list[np.ndar
     return [customers for customers, _ in trips], float(sum(length for _, length in trips))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, demands: np.ndarray,
     limit: np.ndarray, heaviest: np.ndarray, instance: np.ndarray, mask: np.ndarray,

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance
-from ...streams import checked_seed
+from ...support.kernels import kernel
+from ...support.streams import checked_seed
 from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers
 from .distances import EUCLIDEAN, MATRIX, checked_geometry, cycle_length
 from .places import PlaceProblem, place_data, place_features, shows_matrix
@@ -134,7 +134,7 @@ def checked_trip(instance: Instance, trip: Any) -> tuple[np.ndarray, float]:
     return customers, cycle_length(int(data.metric), data.geometry, np.append(customers, 0))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _ways_home(
     metric: np.ndarray, geometry: np.ndarray, nodes: np.ndarray, size: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

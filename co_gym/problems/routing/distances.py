@@ -8,9 +8,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...errors import InputError, look_up, whole_number
+from ...support.kernels import kernel
 from ..inputs import numbers
 
 EUCLIDEAN, ROUNDED, CEILING, ATT, GEO, GREAT_CIRCLE, MATRIX = range(7)
@@ -51,14 +51,14 @@ def checked_geometry(
     return numbers("costs", off_diagonal, off_diagonal.shape), np.int64(MATRIX)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def distance(metric: int, geometry: np.ndarray, a: int, b: int) -> float:
     if metric == MATRIX:
         return geometry[a, b]
     return between(metric, geometry[a, 0], geometry[a, 1], geometry[b, 0], geometry[b, 1], a == b)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def between(metric: int, xa: float, ya: float, xb: float, yb: float, same: bool) -> float:
     squared = (xa - xb) * (xa - xb) + (ya - yb) * (ya - yb)
     if metric == EUCLIDEAN:
@@ -72,14 +72,14 @@ def between(metric: int, xa: float, ya: float, xb: float, yb: float, same: bool)
     return 0.0 if same else _on_globe(metric, xa, ya, xb, yb)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def detour_by(metric: int, geometry: np.ndarray, a: int, place: int, b: int) -> float:
     """How much longer the way from a to b is through `place`."""
     through = distance(metric, geometry, a, place) + distance(metric, geometry, place, b)
     return through - distance(metric, geometry, a, b)
 
 
-@njit(cache=True)
+@kernel()
 def _on_globe(metric: int, lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> float:
     lat_a, lon_a = radians(metric, lat_a), radians(metric, lon_a)
     lat_b, lon_b = radians(metric, lat_b), radians(metric, lon_b)
@@ -92,7 +92,7 @@ def _on_globe(metric: int, lat_a: float, lon_a: float, lat_b: float, lon_b: floa
     return 2 * EARTH_RADIUS_KM * math.asin(min(1.0, math.sqrt(haversine)))
 
 
-@njit(cache=True)
+@kernel()
 def radians(metric: int, angle: Any) -> Any:
     if metric == GEO:  # TSPLIB writes degrees.minutes, and its lengths assume this value of pi
         degrees = np.trunc(angle)
@@ -100,7 +100,7 @@ def radians(metric: int, angle: Any) -> Any:
     return angle * (math.pi / 180)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def distance_matrix(metric: int, geometry: np.ndarray) -> np.ndarray:
     count = len(geometry)
     matrix = np.empty((count, count))
@@ -110,7 +110,7 @@ def distance_matrix(metric: int, geometry: np.ndarray) -> np.ndarray:
     return matrix
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def cycle_length(metric: int, geometry: np.ndarray, order: np.ndarray) -> float:
     length = 0.0
     for position in range(len(order)):
@@ -118,7 +118,7 @@ def cycle_length(metric: int, geometry: np.ndarray, order: np.ndarray) -> float:
     return length
 
 
-@njit(cache=True)
+@kernel()
 def _project(metric: int, points: np.ndarray) -> np.ndarray:
     """Latitudes and longitudes as east and north, seen from above their middle."""
     latitude, longitude = radians(metric, points[:, 0]), radians(metric, points[:, 1])
@@ -129,7 +129,7 @@ def _project(metric: int, points: np.ndarray) -> np.ndarray:
     return flat
 
 
-@njit(cache=True)
+@kernel()
 def unit_square(
     metric: np.ndarray, geometry: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
+from ...support.kernels import kernel
 from .distances import MATRIX, detour_by, distance
 from .neighbours import neighbour_lists
 
@@ -67,7 +67,7 @@ def building_order(metric: int, geometry: np.ndarray, tour: Sequence[int]) -> li
     return []
 
 
-@njit(cache=True)
+@kernel()
 def _lengths(metric: int, geometry: np.ndarray, ends: np.ndarray) -> np.ndarray:
     lengths = np.empty(len(ends))
     for edge in range(len(ends)):
@@ -75,7 +75,7 @@ def _lengths(metric: int, geometry: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return lengths
 
 
-@njit(cache=True)
+@kernel()
 def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.ndarray) -> bool:
     """Move cities to the end of `tour`, each one that would go back where it was, and those with
     a short edge first, as farthest insertion would have added them last. False if none would."""
@@ -105,7 +105,7 @@ def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.
     return True
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     geometries: np.ndarray, metrics: np.ndarray, size: np.ndarray, longest: np.ndarray,
     instance: np.ndarray, mask: np.ndarray, marks: np.ndarray, context: np.ndarray,

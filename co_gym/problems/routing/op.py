@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import ROUNDING_ALLOWANCE, allowance, numbers, scaled
 from .depot import (
     Sampler,
@@ -101,7 +101,7 @@ class OP(PrizeTourProblem):
         return float(instance.data.prizes[customers].sum())
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _distance_prizes(points: np.ndarray) -> np.ndarray:
     """(B, n + 1), in hundredths: 1 at the farthest customer."""
     prizes = np.empty(points.shape[:2])
@@ -114,7 +114,7 @@ def _distance_prizes(points: np.ndarray) -> np.ndarray:
     return prizes
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     geometry: np.ndarray, metric: np.ndarray, prizes: np.ndarray, limit: np.ndarray,
     home: np.ndarray, side: np.ndarray, instance: np.ndarray, mask: np.ndarray,

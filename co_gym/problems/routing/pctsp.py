@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import ROUNDING_ALLOWANCE, allowance, numbers
 from .depot import (
     Sampler,
@@ -125,7 +125,7 @@ def clairvoyant(instance: Instance) -> Instance:
     return replace(instance, problem=PCTSP(), data=data)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, prizes: np.ndarray,
     penalties: np.ndarray, quota: np.ndarray, top_prize: np.ndarray, all_prizes: np.ndarray,

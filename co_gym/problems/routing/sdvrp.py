@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import permutations, product
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from .cvrp import CVRP, checked_routes, routes_of
 from .tsp import leg
 
@@ -72,7 +72,7 @@ class SDVRP(CVRP):
                 yield routes_of([stop for piece in pieces for stop in piece])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, capacity: np.ndarray,
     limit: np.ndarray, instance: np.ndarray, mask: np.ndarray, context: np.ndarray,

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Solution
 from ...rollouts import replay
-from ...streams import checked_seed
+from ...support.kernels import kernel
+from ...support.streams import checked_seed
 from ..inputs import checked_labels, distinct_indices
 from . import insertion as inserting
 from .cycles import starting_at
@@ -164,7 +164,7 @@ class TSP(TourProblem):
         return order if math.isclose(built, self.check(instance, solution)) else []
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def leg(metric: int, geometry: np.ndarray, own: Any, a: Any, b: Any) -> float:
     """A distance in row `own` of a batch. Slicing that row out would cost more than the step."""
     if metric == MATRIX:
@@ -180,7 +180,7 @@ def _append(batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
     )  # fmt: skip
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, instance: np.ndarray,
     mask: np.ndarray, context: np.ndarray, focus: np.ndarray, visited: np.ndarray,

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution
+from ...support.kernels import kernel
 from ..inputs import (
     MAX_EXACT,
     ROUNDING_ALLOWANCE,
@@ -93,7 +93,7 @@ class Knapsack(Problem):
         return float(instance.data.values[items].sum())
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _features(weights: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Nodes (B, N, 3): weight and value over the largest, and value / (value + weight) of those,
     which ranks items as value per weight does. Also the heaviest weight (B,)."""
@@ -114,7 +114,7 @@ def _features(weights: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.n
     return nodes.reshape(count, width, 3), heaviest
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _start(
     weights: np.ndarray, limit: np.ndarray, heaviest: np.ndarray, size: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -132,7 +132,7 @@ def _start(
     return mask, context, fitting
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     weights: np.ndarray, values: np.ndarray, limit: np.ndarray, heaviest: np.ndarray,
     instance: np.ndarray, mask: np.ndarray, context: np.ndarray, focus: np.ndarray,

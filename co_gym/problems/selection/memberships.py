@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError
+from ...support.kernels import kernel
 
 MAX_MEMBERSHIPS = 50_000_000
 
@@ -110,7 +110,7 @@ def _in_order(elements: set[Any]) -> list[Hashable]:
         return sorted(elements, key=repr)
 
 
-@njit(cache=True)
+@kernel()
 def _fill(
     members: np.ndarray, set_starts: np.ndarray, set_elements: np.ndarray, free: np.ndarray,
     element_sets: np.ndarray,

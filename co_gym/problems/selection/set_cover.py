@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
+from ...support.kernels import kernel
 from ..inputs import (
     MAX_EXACT,
     checked_labels,
@@ -152,7 +152,7 @@ class SetCover(Problem):
         return float(data.costs[chosen].sum())
 
 
-@njit(cache=True)
+@kernel()
 def _fill_edges(
     dense: np.ndarray, set_starts: np.ndarray, set_elements: np.ndarray, size: np.ndarray
 ) -> None:
@@ -164,7 +164,7 @@ def _fill_edges(
                 dense[row, one, element] = dense[row, element, one] = 1
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     set_starts: np.ndarray, set_elements: np.ndarray, element_starts: np.ndarray,
     element_sets: np.ndarray, costs: np.ndarray, elements: np.ndarray, largest: np.ndarray,

@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import checked_labels, distinct_indices
 from .geometry import hulls, turn
 from .pointer import PlaneTask, overlap
@@ -97,7 +97,7 @@ def _area(polygon: np.ndarray) -> float:
     return abs(float(x[:-1] @ y[1:] - y[:-1] @ x[1:])) / 2
 
 
-@njit(cache=True)
+@kernel()
 def _touches_itself(polygon: np.ndarray) -> bool:
     """Whether two edges meet that are not neighbours."""
     count = len(polygon)
@@ -114,7 +114,7 @@ def _touches_itself(polygon: np.ndarray) -> bool:
     return False
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     same: np.ndarray, successor: np.ndarray, corners: np.ndarray, size: np.ndarray,
     instance: np.ndarray, mask: np.ndarray, context: np.ndarray, focus: np.ndarray,

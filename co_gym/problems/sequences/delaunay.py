@@ -6,11 +6,11 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import checked_labels
 from .geometry import key_corners, most_triangles, triangle_key, triangulations
 from .pointer import PlaneTask, overlap
@@ -124,7 +124,7 @@ def _given_and_true(
     return list(map(frozenset, given)), list(map(frozenset, true))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     same: np.ndarray, keys: np.ndarray, triangles: np.ndarray, size: np.ndarray,
     instance: np.ndarray, mask: np.ndarray, marks: np.ndarray, context: np.ndarray,

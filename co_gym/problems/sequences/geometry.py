@@ -9,10 +9,10 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from ...arrays import Arrays
+from ...support.kernels import kernel
 
 KEY_BASE = 2**20
 EXACT_IN_FLOAT64 = 2**12
@@ -57,14 +57,14 @@ def turn(points: np.ndarray, a: int, b: int, c: int) -> Any:
     return (points[b, 0] - x) * (points[c, 1] - y) - (points[b, 1] - y) * (points[c, 0] - x)
 
 
-def _sweep(kernel: Any, points: np.ndarray, exact: bool) -> tuple[np.ndarray, Any]:
+def _sweep(sweep: Any, points: np.ndarray, exact: bool) -> tuple[np.ndarray, Any]:
     order = np.lexsort((points[..., 1], points[..., 0]))
     same, counts = _drop_duplicates(points, order)
     if exact:
         points = _as_integers(points)
         if points.max() >= EXACT_IN_FLOAT64:
-            return same, kernel.py_func(points, order, counts)
-    return same, kernel(np.asarray(points, np.float64), order, counts)
+            return same, sweep.py_func(points, order, counts)
+    return same, sweep(np.asarray(points, np.float64), order, counts)
 
 
 def _as_integers(points: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ def _as_integers(points: np.ndarray) -> np.ndarray:
     return whole - whole.min(axis=1, keepdims=True)
 
 
-@njit(cache=True)
+@kernel()
 def _drop_duplicates(points: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Move the first index at each place to the front of `order`. Returns `same`, and how many."""
     same, counts = np.empty(order.shape, np.int32), np.ones(len(order), np.int64)
@@ -90,7 +90,7 @@ def _drop_duplicates(points: np.ndarray, order: np.ndarray) -> tuple[np.ndarray,
     return same, counts
 
 
-@njit(cache=True)
+@kernel()
 def _hulls(points: np.ndarray, order: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Andrew's monotone chain: rightwards along the bottom, then back along the top."""
     successor = np.full(order.shape, -1, np.int32)
@@ -110,7 +110,7 @@ def _hulls(points: np.ndarray, order: np.ndarray, counts: np.ndarray) -> np.ndar
     return successor
 
 
-@njit(cache=True)
+@kernel()
 def _triangulations(
     points: np.ndarray, order: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import whole_number
 from ...problem import Problem, Structure
+from ...support.kernels import kernel
 from ..inputs import numbers, present_rows
 
 
@@ -54,7 +54,7 @@ def overlap(given: Iterable[Hashable], true: Iterable[Hashable]) -> float:
     return common / union if union else 1.0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _unit_box(inputs: np.ndarray, size: np.ndarray) -> np.ndarray:
     nodes = np.zeros(inputs.shape, np.float32)
     lows = np.empty(inputs.shape[2])

@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...errors import InvalidSolution, whole_number
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..inputs import checked_labels, distinct_indices, numbers
 from .pointer import PointerTask, overlap
 
@@ -66,7 +66,7 @@ class Sort(PointerTask):
         return {"accuracy": float(self.check(instance, solution) == 1)}
 
 
-@njit(cache=True)
+@kernel()
 def _ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     """(B, N): how many different values are smaller than each."""
     ranks = np.zeros(values.shape, np.int32)
@@ -77,7 +77,7 @@ def _ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     return ranks
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     ranks: np.ndarray, size: np.ndarray, instance: np.ndarray, mask: np.ndarray,
     context: np.ndarray, focus: np.ndarray, picked: np.ndarray, hits: np.ndarray,

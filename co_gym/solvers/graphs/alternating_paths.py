@@ -1,9 +1,9 @@
 """Improve a matching along short paths and cycles whose edges are in and out of it by turns."""
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
+from ...support.kernels import kernel
 from ..base import Budget
 
 MOST_PASSES = 8
@@ -34,7 +34,7 @@ def improved(instance: Instance, pairs: np.ndarray, budget: Budget) -> list[list
     return np.stack([nodes, mates], axis=1)[nodes < mates].tolist()
 
 
-@njit(cache=True)
+@kernel()
 def _search(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, mates: np.ndarray,
     worth: np.ndarray, roots: np.ndarray, reach: int, top: float,

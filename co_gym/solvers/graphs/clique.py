@@ -1,10 +1,10 @@
 """Clique by greedy choice, by annealing with a short enumeration, and exactly."""
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .clique_enumeration import heaviest_clique
 from .exact_sets import heaviest_set
@@ -42,7 +42,7 @@ def _greedy_clique(instance: Instance) -> np.ndarray:
     return _greedy(instance.data.offsets, instance.data.neighbours, instance.data.node_weights)
 
 
-@njit(cache=True)
+@kernel()
 def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     size = len(weights)
     degrees = offsets[1:] - offsets[:-1]

@@ -9,9 +9,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import boolean, int64, njit
+from numba import boolean, int64
 from numba.extending import intrinsic
 
+from ...support.kernels import kernel
 from ..base import Budget
 
 WORK_BETWEEN_CLOCKS = 1_000_000
@@ -63,7 +64,7 @@ def _rows(arcs: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return np.searchsorted(keys, np.arange(size + 1) * size), (keys % size).astype(np.int32)
 
 
-@njit(cache=True)
+@kernel()
 def _core_first(offsets: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     """The reverse of the order in which removing a node of least degree takes the graph apart."""
     size = len(offsets) - 1
@@ -83,7 +84,7 @@ def _core_first(offsets: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     return order
 
 
-@njit(cache=True)
+@kernel()
 def _ceilings(offsets: np.ndarray, earlier: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The most that a clique ending at each node can weigh: it has one node of a colour at most."""
     size = len(weights)
@@ -102,7 +103,7 @@ def _ceilings(offsets: np.ndarray, earlier: np.ndarray, weights: np.ndarray) -> 
     return ceilings
 
 
-@njit(cache=True)
+@kernel()
 def _bit_sets(
     offsets: np.ndarray, earlier: np.ndarray, inner: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
@@ -132,7 +133,7 @@ def _trailing_zeros(typing_context: Any, word: Any) -> Any:
 _lowest_bit: Any = intrinsic(_trailing_zeros)
 
 
-@njit(cache=True)
+@kernel()
 def _search(
     adjacent: np.ndarray, weights: np.ndarray, candidates: np.ndarray, branches: np.ndarray,
     hopes: np.ndarray, totals: np.ndarray, left: np.ndarray, found: np.ndarray, depth: int,

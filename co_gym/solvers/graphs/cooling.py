@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
+from ...support.kernels import kernel
 from ..base import Budget
 
 SWEEPS_PER_NODE = 80
@@ -30,7 +30,7 @@ def cooling(
         first = max(first + run, int(sweeps * (1 - 2 * budget.left / max(seconds, 1e-9))))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def accepts(gain: float, temperature: float, rng: np.random.Generator) -> bool:
     """Metropolis's rule, with a toss for ties, which ordered sweeps would cycle through."""
     if gain >= 0:

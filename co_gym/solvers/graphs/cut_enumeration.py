@@ -6,8 +6,8 @@ prunes the searches that follow.
 """
 
 import numpy as np
-from numba import njit
 
+from ...support.kernels import kernel
 from ..base import Budget
 
 STEPS_BETWEEN_CLOCKS = 500_000
@@ -52,7 +52,7 @@ def _heaviest_first(strengths: np.ndarray) -> np.ndarray:
     return np.array(order)
 
 
-@njit(cache=True, fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def _search(
     pulls: np.ndarray, optima: np.ndarray, fields: np.ndarray, scores: np.ndarray,
     spins: np.ndarray, tried: np.ndarray, best: np.ndarray, first: int, depth: int, record: float,

@@ -3,9 +3,9 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .exact_sets import heaviest_set
 from .set_search import anneal, as_list, as_mask
@@ -32,7 +32,7 @@ def _greedy_set(instance: Instance) -> np.ndarray:
     return _greedy(instance.data.offsets, instance.data.neighbours, instance.data.node_weights)
 
 
-@njit(cache=True)
+@kernel()
 def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     size = len(weights)
     degrees = offsets[1:] - offsets[:-1]

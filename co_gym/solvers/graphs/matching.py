@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..bounds import whole_below
 from .alternating_paths import improved
@@ -74,7 +74,7 @@ def _filled(instance: Instance, pairs: Solution) -> np.ndarray:
     return ends[_take_in_order(ends, order, instance.size)]
 
 
-@njit(cache=True)
+@kernel()
 def _take_in_order(ends: np.ndarray, order: np.ndarray, size: int) -> np.ndarray:
     taken, matched = np.zeros(len(ends), np.bool_), np.zeros(size, np.bool_)
     for edge in order:

@@ -3,10 +3,10 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..bounds import whole_below
 from .cooling import accepts, cooling
@@ -60,7 +60,7 @@ def _anneal(
     return best
 
 
-@njit(cache=True)
+@kernel()
 def _gains(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, moved: np.ndarray
 ) -> tuple[np.ndarray, float]:
@@ -74,7 +74,7 @@ def _gains(
     return gains, cut
 
 
-@njit(cache=True)
+@kernel()
 def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     moved = np.zeros(len(offsets) - 1, np.bool_)
     gains, _ = _gains(offsets, neighbours, weights, moved)
@@ -93,7 +93,7 @@ def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) ->
     return moved
 
 
-@njit(cache=True)
+@kernel()
 def _sweep(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, moved: np.ndarray,
     best: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator,

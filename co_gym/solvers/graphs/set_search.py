@@ -5,9 +5,9 @@ the graph as it is stored, so a sparse graph's complement is never built.
 """
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
+from ...support.kernels import kernel
 from ..base import Budget
 from .cooling import accepts, cooling
 
@@ -44,7 +44,7 @@ def as_list(members: np.ndarray) -> list[int]:
     return np.flatnonzero(members).tolist()
 
 
-@njit(cache=True)
+@kernel()
 def _fill(
     offsets: np.ndarray, neighbours: np.ndarray, joined: bool, members: np.ndarray,
     order: np.ndarray,
@@ -60,7 +60,7 @@ def _fill(
     return members
 
 
-@njit(cache=True)
+@kernel()
 def _sweep(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, joined: bool,
     members: np.ndarray, best: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator,

@@ -6,9 +6,9 @@ Every answer is a cover without needless nodes, so that it can be played in any 
 import heapq
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from . import independent_set
 from .set_search import as_list, as_mask, maximal
@@ -39,7 +39,7 @@ def _others(instance: Instance, nodes: Solution) -> list[int]:
     return as_list(~as_mask(instance, nodes))
 
 
-@njit(cache=True)
+@kernel()
 def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     degrees = np.diff(offsets)
     chosen = np.zeros(len(weights), np.bool_)

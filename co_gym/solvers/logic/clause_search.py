@@ -3,13 +3,13 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.logic.bipartite import entry_rows
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
 from ...problems.logic.unit_propagation import Clauses, imply, literal_weights
 from ...rollouts import Rollouts
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .rounds import add, discard, new_set, rounds
 
@@ -64,7 +64,7 @@ def _improved(instance: Instance, rollouts: Rollouts, truth: np.ndarray, budget:
     return _answer(instance, truth)
 
 
-@njit(cache=True)
+@kernel()
 def _greedy(
     clauses: Clauses, gains: np.ndarray, values: np.ndarray, alive: np.ndarray
 ) -> np.ndarray:
@@ -94,7 +94,7 @@ def _greedy(
     return values
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _search(
     clauses: Clauses, raises: np.ndarray, best: np.ndarray, work: int, rng: np.random.Generator
 ) -> bool:

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
 from ...problems.logic.bipartite import entry_rows, sparse_matrix
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..bounds import whole_above
 from ..milp import Model
@@ -82,7 +82,7 @@ def _by_highs(instance: Instance, known: np.ndarray | None, budget: Budget) -> A
     return Answer(literals_of(best), proved, bound)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _descend(
     starts: np.ndarray, variables: np.ndarray, signs: np.ndarray, weights: np.ndarray,
     values: np.ndarray, trail: np.ndarray, untried: np.ndarray, best: np.ndarray, least: np.ndarray,

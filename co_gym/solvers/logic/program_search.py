@@ -1,7 +1,6 @@
 """Integer programs by greedy choice, and by tabu search that crosses in and out of feasibility."""
 
 import numpy as np
-from numba import njit
 
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
@@ -9,6 +8,7 @@ from ...problems.logic.bipartite import entry_rows
 from ...problems.logic.bound_propagation import Program, Ranges, narrow
 from ...problems.logic.integer_program import pairs_of, values_of
 from ...rollouts import Rollouts
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .reduced_gains import reduced_gains
 from .rounds import MOST_WORK, add, discard, new_set, rounds
@@ -82,7 +82,7 @@ def _improved(instance: Instance, values: np.ndarray, budget: Budget) -> Solutio
     return best
 
 
-@njit(cache=True)
+@kernel()
 def _fix_in_order(program: Program, ranges: Ranges, order: np.ndarray) -> None:
     only = np.int64(0)  # for a literal, Numba would compile `narrow` again
     for variable in order:
@@ -92,7 +92,7 @@ def _fix_in_order(program: Program, ranges: Ranges, order: np.ndarray) -> None:
             return
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _search(
     program: Program, low: np.ndarray, high: np.ndarray, units: np.ndarray, merits: np.ndarray,
     best: np.ndarray, work: int, patience: int, rng: np.random.Generator,

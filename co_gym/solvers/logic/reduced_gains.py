@@ -1,14 +1,14 @@
 """What each variable of an integer program is worth once its use of the rows is paid for."""
 
 import numpy as np
-from numba import njit
 
 from ...problems.logic.bound_propagation import Program
+from ...support.kernels import kernel
 
 FIRST_STEP, LAST_STEP = 0.3, 0.002
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def reduced_gains(
     program: Program, low: np.ndarray, high: np.ndarray, units: np.ndarray, steps: int
 ) -> np.ndarray:

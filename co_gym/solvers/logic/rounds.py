@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
+from ...support.kernels import kernel
 from ..base import Budget
 
 LEAST_ROUNDS = 4
@@ -22,14 +22,14 @@ def rounds(entries: int, work_per_entry: int, budget: Budget) -> Iterator[int]:
         yield work
 
 
-@njit(cache=True)
+@kernel()
 def new_set(limit: int) -> np.ndarray:
     """An empty set of numbers below `limit`: its members, then each number's place among them plus
     one, and last the count of members."""
     return np.zeros(2 * limit + 1, np.int64)
 
 
-@njit(cache=True)
+@kernel()
 def add(members: np.ndarray, number: int) -> None:
     slot = len(members) // 2 + number
     if members[slot] == 0:
@@ -38,7 +38,7 @@ def add(members: np.ndarray, number: int) -> None:
         members[slot] = members[-1]
 
 
-@njit(cache=True)
+@kernel()
 def discard(members: np.ndarray, number: int) -> None:
     limit = len(members) // 2
     place = members[limit + number]

@@ -1,10 +1,10 @@
 """Heuristics that build a tour. Starts and ties follow Kool et al. (2019)."""
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
 from ...problems.routing.distances import detour_by, distance, distance_matrix
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 
 IN_ORDER, NEAREST, FARTHEST = range(3)
@@ -46,7 +46,7 @@ def _by_insertion(instance: Instance, rule: int) -> Answer:
     return Answer(insertion_tour(int(instance.data.metric), instance.data.geometry, rule).tolist())
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def nearest_neighbour_tour(metric: int, geometry: np.ndarray) -> np.ndarray:
     tour = np.arange(len(geometry))
     for position in range(1, len(tour)):
@@ -59,7 +59,7 @@ def nearest_neighbour_tour(metric: int, geometry: np.ndarray) -> np.ndarray:
     return tour
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def insertion_tour(metric: int, geometry: np.ndarray, rule: int) -> np.ndarray:
     """Take cities by `rule`, and put each where it lengthens the tour least."""
     size = len(geometry)
@@ -86,7 +86,7 @@ def insertion_tour(metric: int, geometry: np.ndarray, rule: int) -> np.ndarray:
     return tour
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def cheapest_place(metric: int, geometry: np.ndarray, tour: np.ndarray, city: int) -> int:
     place, least = 0, np.inf
     for position in range(len(tour)):
@@ -97,7 +97,7 @@ def cheapest_place(metric: int, geometry: np.ndarray, tour: np.ndarray, city: in
     return place
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _end_of_longest_pair(metric: int, geometry: np.ndarray) -> int:
     end, longest = 0, -np.inf
     for a in range(len(geometry)):

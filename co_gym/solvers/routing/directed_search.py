@@ -6,12 +6,12 @@ The move swaps two adjacent stretches of any length. Or-opt is the case where on
 import sys
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import MATRIX, cycle_length
 from ...problems.routing.neighbours import neighbour_lists
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
 
@@ -48,7 +48,7 @@ def _search(costs: np.ndarray, order: np.ndarray, kicks: int, budget: Budget) ->
     return starting_at(order.tolist(), int(first))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _kick(
     costs: np.ndarray, near: np.ndarray, order: np.ndarray, noise: float, draws: np.ndarray
 ) -> None:
@@ -71,7 +71,7 @@ def _kick(
             order[:], length = trial, trial_length
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _descend(
     costs: np.ndarray, near: np.ndarray, order: np.ndarray, awake: np.ndarray, noise: float
 ) -> bool:
@@ -99,7 +99,7 @@ def _descend(
     return changed
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _best_swap(
     costs: np.ndarray, near: np.ndarray, order: np.ndarray, position: np.ndarray,
     a: int, noise: float,

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .savings import savings
 from .subsets import shortest_trip, subset_sums, trip_lengths
@@ -48,7 +48,7 @@ def _unproved(instance: Instance, costs: np.ndarray, budget: Budget) -> Answer:
     return Answer(savings(instance, budget).solution, bound=bound)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _divide(
     lengths: np.ndarray, loads: np.ndarray, limit: float, least: np.ndarray,
     first_route: np.ndarray, start: int, stop: int,

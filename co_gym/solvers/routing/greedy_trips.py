@@ -4,11 +4,11 @@ instance than an agent does."""
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
 from ...problems.routing.distances import distance
 from ...rollouts import Rollouts
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 
 Rank = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -43,7 +43,7 @@ def _play(instance: Instance, rank: Rank, home_early: bool = False) -> Answer:
     return Answer(instance.problem.solution(instance, actions), actions=actions)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _distances(metric: int, geometry: np.ndarray, here: int, places: np.ndarray) -> np.ndarray:
     away = np.empty(len(places))
     for index, place in enumerate(places):

@@ -3,9 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
 
 from ...problems.routing.cycles import starting_at
+from ...support.kernels import kernel
 from ..base import CORES, Budget
 
 MAX_SIZE = 23
@@ -54,7 +54,7 @@ def held_karp(costs: np.ndarray, budget: Budget) -> list[int] | None:
     return starting_at(_trace(table, costs).tolist(), 0)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _fill(table: np.ndarray, legs: np.ndarray, first: int, stop: int) -> None:
     others, width = len(legs) - 1, table.shape[1]
     members = np.empty(others + 1, np.uint64)
@@ -80,7 +80,7 @@ def _fill(table: np.ndarray, legs: np.ndarray, first: int, stop: int) -> None:
             table[subset, city + 2], table[subset, city + 3] = c, d
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _trace(table: np.ndarray, costs: np.ndarray) -> np.ndarray:
     others = len(costs) - 1
     tour = np.full(others + 1, others)

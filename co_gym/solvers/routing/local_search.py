@@ -7,12 +7,12 @@ which are logged so that a failed kick can be undone.
 from collections import namedtuple
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import MATRIX, cycle_length, distance, distance_matrix
 from ...problems.routing.neighbours import neighbour_lists
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
 
@@ -101,7 +101,7 @@ def _anneal(
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _settle(metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float) -> None:
     """Examine every city, until a whole pass gains nothing."""
     while True:
@@ -111,7 +111,7 @@ def _settle(metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noi
             return
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _kick(
     metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float,
     draws: np.ndarray, allowances: np.ndarray,
@@ -140,7 +140,7 @@ def _kick(
                 _reconnect(tour.order, tour.position, a, c, b, d)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _descend(
     metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float
 ) -> float:
@@ -158,7 +158,7 @@ def _descend(
     return saved
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _try_two_opt(
     metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float, a: int, way: int
 ) -> float:
@@ -178,7 +178,7 @@ def _try_two_opt(
     return 0.0
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _try_or_opt(
     metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float,
     head: int, way: int,
@@ -217,13 +217,13 @@ def _try_or_opt(
     return 0.0
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _beside(order: np.ndarray, position: np.ndarray, city: int, way: int) -> int:
     index = position[city] + way
     return order[0 if index == len(order) else index]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _wake(tour: Tour, city: int) -> None:
     if not tour.is_waiting[city]:
         tour.is_waiting[city] = True
@@ -231,7 +231,7 @@ def _wake(tour: Tour, city: int) -> None:
         tour.counters[WAITING] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _exchange(tour: Tour, a: int, b: int, c: int, d: int) -> None:
     _reconnect(tour.order, tour.position, a, b, c, d)
     for index, city in enumerate((a, b, c, d)):
@@ -241,7 +241,7 @@ def _exchange(tour: Tour, a: int, b: int, c: int, d: int) -> None:
     tour.counters[LOGGED] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _reconnect(order: np.ndarray, position: np.ndarray, a: int, b: int, c: int, d: int) -> None:
     """Replace the edges a-b and c-d, which run the same way round, by a-c and b-d."""
     size = len(order)

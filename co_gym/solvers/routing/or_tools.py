@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...extras import missing_extra
 from ...problem import Instance
 from ...problems.routing.cvrp import Routes
 from ...problems.routing.distances import distance_matrix
+from ...support.extras import missing_extra
 from ..base import Answer, Budget, Classical, Request
 from .construction import nearest_neighbour
 from .savings import savings

@@ -5,12 +5,12 @@ its customers. The first `fixed` of those are never moved. Moves return the new 
 """
 
 import numpy as np
-from numba import njit
 
+from ...support.kernels import kernel
 from .prize_terms import Terms
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def repair(
     costs: np.ndarray, terms: Terms, worth: np.ndarray, tour: np.ndarray,
     count: int, fixed: int,
@@ -24,7 +24,7 @@ def repair(
     _drop(costs, terms, terms.penalties, tour, count, fixed)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _fill(
     costs: np.ndarray, terms: Terms, worth: np.ndarray, tour: np.ndarray,
     count: int, fixed: int,
@@ -69,7 +69,7 @@ def _fill(
         length, missing = length + least[newest], missing - terms.prizes[newest]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _drop(
     costs: np.ndarray, terms: Terms, worth: np.ndarray, tour: np.ndarray,
     count: int, fixed: int,
@@ -95,7 +95,7 @@ def _drop(
         count = remove(tour, count, chosen)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _two_opt(costs: np.ndarray, tour: np.ndarray, count: int, fixed: int) -> None:
     improved = True
     while improved:
@@ -115,7 +115,7 @@ def _two_opt(costs: np.ndarray, tour: np.ndarray, count: int, fixed: int) -> Non
                     b, old, improved = c, costs[a, c], True
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def cheapest_place(
     costs: np.ndarray, tour: np.ndarray, count: int, fixed: int, stop: int
 ) -> tuple[float, int]:
@@ -128,7 +128,7 @@ def cheapest_place(
     return least, behind
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _position(tour: np.ndarray, stop: int) -> int:
     position = 0
     while tour[position] != stop:
@@ -136,7 +136,7 @@ def _position(tour: np.ndarray, stop: int) -> int:
     return position
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def insert(tour: np.ndarray, count: int, behind: int, stop: int) -> int:
     place = _position(tour, behind) + 1
     for position in range(count + 1, place, -1):
@@ -145,14 +145,14 @@ def insert(tour: np.ndarray, count: int, behind: int, stop: int) -> int:
     return count + 1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def remove(tour: np.ndarray, count: int, place: int) -> int:
     for position in range(place, count + 1):
         tour[position] = tour[position + 1]
     return count - 1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def tour_length(costs: np.ndarray, tour: np.ndarray) -> float:
     length = 0.0
     for position in range(1, len(tour)):
@@ -160,6 +160,6 @@ def tour_length(costs: np.ndarray, tour: np.ndarray) -> float:
     return length
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _detour(costs: np.ndarray, a: int, stop: int, b: int) -> float:
     return costs[stop, a] + costs[stop, b] - costs[a, b]

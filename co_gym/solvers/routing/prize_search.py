@@ -5,12 +5,12 @@ insertion, 2-opt and dropping; simulated annealing decides whether to keep the r
 """
 
 import numpy as np
-from numba import njit
 
 from ...errors import whole_number
 from ...problem import Instance, Solution
 from ...problems.routing.distances import distance_matrix
 from ...problems.routing.neighbours import neighbour_lists
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .annealing import cooling
 from .prize_moves import cheapest_place, insert, remove, repair, tour_length
@@ -58,7 +58,7 @@ def search(
     return best[best > 0].tolist()
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _anneal(
     costs: np.ndarray, near: np.ndarray, terms: Terms, tour: np.ndarray,
     best: np.ndarray, fixed: int, heat: float, rounds: int, rng: np.random.Generator,
@@ -103,7 +103,7 @@ def _anneal(
             _copy(trial, tour)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _cost(costs: np.ndarray, terms: Terms, tour: np.ndarray) -> tuple[float, float]:
     """The cost, and the length."""
     length, missed = tour_length(costs, tour), terms.penalties.sum()
@@ -112,7 +112,7 @@ def _cost(costs: np.ndarray, terms: Terms, tour: np.ndarray) -> tuple[float, flo
     return terms.toll * length + missed, length
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for position in range(len(source)):
         target[position] = source[position]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...extras import missing_extra
 from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
+from ...support.extras import missing_extra
 from ..base import Answer, Budget, Classical, Request
 from .route_search import savings_search
 

@@ -8,11 +8,11 @@ be asymmetric. Routes are linked lists, in which 0 is the depot.
 from collections import namedtuple
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.cvrp import Routes
 from ...problems.routing.distances import MATRIX, detour_by, distance, distance_matrix
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .annealing import cooling
 from .savings import near_places, savings_routes
@@ -68,7 +68,7 @@ def _routes(after: np.ndarray) -> Routes:
     return routes
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _spacing(metric: int, geometry: np.ndarray, near: np.ndarray) -> float:
     """The mean distance to the fifth nearest place: about what a customer's detour costs."""
     rank, total = min(4, near.shape[1] - 1), 0.0
@@ -77,7 +77,7 @@ def _spacing(metric: int, geometry: np.ndarray, near: np.ndarray) -> float:
     return total / len(near)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _anneal(
     metric: int, geometry: np.ndarray, near: np.ndarray, demands: np.ndarray, limit: float,
     after: np.ndarray, best: np.ndarray, excess: float, temperature: float, rounds: int,
@@ -129,7 +129,7 @@ def _anneal(
     return excess
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _plan(after: np.ndarray, demands: np.ndarray) -> Plan:
     count = len(after)
     plan = Plan(
@@ -148,7 +148,7 @@ def _plan(after: np.ndarray, demands: np.ndarray) -> Plan:
     return plan
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _insertion_order(
     metric: int, geometry: np.ndarray, demands: np.ndarray, customers: np.ndarray,
     rng: np.random.Generator,
@@ -170,7 +170,7 @@ def _insertion_order(
     return order
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _insert(
     metric: int, geometry: np.ndarray, near: np.ndarray, demands: np.ndarray, limit: float,
     plan: Plan, customers: np.ndarray,
@@ -201,7 +201,7 @@ def _insert(
     return added
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _link(plan: Plan, demands: np.ndarray, a: int, stop: int, b: int, route: int) -> None:
     plan.after[a] = plan.before[b] = stop  # the depot's own links are written, and never read
     plan.before[stop], plan.after[stop], plan.route[stop] = a, b, route
@@ -209,7 +209,7 @@ def _link(plan: Plan, demands: np.ndarray, a: int, stop: int, b: int, route: int
     plan.stops[route] += 1
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _unlink(plan: Plan, demands: np.ndarray, stop: int) -> None:
     a, b, route = plan.before[stop], plan.after[stop], plan.route[stop]
     plan.after[a], plan.before[b], plan.route[stop] = b, a, OUT

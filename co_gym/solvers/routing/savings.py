@@ -1,12 +1,12 @@
 """Clarke and Wright's savings heuristic, over pairs of near neighbours."""
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
 from ...problems.routing.cvrp import Routes, routes_of
 from ...problems.routing.distances import MATRIX, distance
 from ...problems.routing.neighbours import neighbour_lists
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 
 NEIGHBOURS, MOST_PAIRS = 100, 3_000_000
@@ -35,7 +35,7 @@ def savings_routes(instance: Instance, near: np.ndarray) -> Routes:
     return routes_of(_walk(links).tolist())
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _savings(metric: int, geometry: np.ndarray, near: np.ndarray) -> np.ndarray:
     saved = np.full(near.shape, -1.0)
     for a in range(1, len(near)):
@@ -48,7 +48,7 @@ def _savings(metric: int, geometry: np.ndarray, near: np.ndarray) -> np.ndarray:
     return saved
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _join(
     pairs: np.ndarray, near: np.ndarray, demands: np.ndarray, limit: float, directed: bool
 ) -> np.ndarray:
@@ -70,7 +70,7 @@ def _join(
     return links
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _walk(links: np.ndarray) -> np.ndarray:
     """The routes one after another, with the depot between them."""
     stops, seen = np.zeros(2 * len(links), np.int64), np.zeros(len(links), np.bool_)

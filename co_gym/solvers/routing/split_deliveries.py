@@ -7,12 +7,12 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance, Solution
 from ...problems.routing.cvrp import Routes
 from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import distance
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from . import directed_search, local_search, route_search
 from .savings import is_directed
@@ -84,7 +84,7 @@ def _cut(instance: Instance, order: list[int]) -> Routes:
     return routes
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _chain_starts(
     metric: int, geometry: np.ndarray, demands: np.ndarray, capacity: float, crumb: float,
     order: np.ndarray,

@@ -4,8 +4,8 @@ Bit k of a subset stands for `customers[k]`.
 """
 
 import numpy as np
-from numba import njit
 
+from ...support.kernels import kernel
 from ..base import Budget
 from .held_karp import held_karp, path_table
 
@@ -38,7 +38,7 @@ def shortest_trip(costs: np.ndarray, customers: np.ndarray, subset: int) -> list
     return places[tour[1:]].tolist()
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _close(table: np.ndarray, home: np.ndarray) -> np.ndarray:
     lengths = np.full(len(table), np.inf)
     lengths[0] = 0.0

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..milp import Model, incidence
 
@@ -94,7 +94,7 @@ def _weak_cuts(ends: np.ndarray, values: np.ndarray, size: int) -> list[np.ndarr
     return list(_stoer_wagner(flow, 2 - 1e-3))
 
 
-@njit(cache=True)
+@kernel()
 def _stoer_wagner(flow: np.ndarray, limit: float) -> Any:
     """Each phase's cut that is lighter than `limit`. The minimum cut is among them."""
     size = len(flow)

@@ -7,10 +7,10 @@ capacities cost nothing extra. Pairs that cannot beat the best packing found are
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Arrays
 from ...problem import Instance
+from ...support.kernels import kernel
 from ..base import Answer, Budget
 
 MAX_STATE_BYTES = 250_000_000
@@ -100,7 +100,7 @@ def _filled(instance: Instance, items: Sequence[int]) -> list[int]:
     return packed
 
 
-@njit(cache=True)
+@kernel()
 def _extend(
     pairs: np.ndarray, packed: np.ndarray, item: int, weight: float, value: float, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -128,7 +128,7 @@ def _extend(
         kept += 1
 
 
-@njit(cache=True)
+@kernel()
 def _look_ahead(
     pairs: np.ndarray, first: int, weights: np.ndarray, values: np.ndarray,
     prefix: np.ndarray, limit: float,

@@ -3,10 +3,10 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
 from ...problem import Instance
-from ...streams import stream
+from ...support.kernels import kernel
+from ...support.streams import stream
 from ..base import Answer, Budget
 from ..bounds import whole_above
 from ..milp import Model
@@ -78,7 +78,7 @@ def _minimal(instance: Instance, cover: np.ndarray | list[int]) -> np.ndarray:
     return _prune(_links(instance), chosen, np.argsort(-instance.data.costs, kind="stable"))
 
 
-@njit(cache=True)
+@kernel()
 def _prune(links: Links, chosen: np.ndarray, order: np.ndarray) -> np.ndarray:
     set_starts, set_elements, element_starts, _ = links
     covers = np.zeros(len(element_starts) - 1, np.int64)
@@ -96,7 +96,7 @@ def _prune(links: Links, chosen: np.ndarray, order: np.ndarray) -> np.ndarray:
     return chosen
 
 
-@njit(cache=True)
+@kernel()
 def _greedy(links: Links, costs: np.ndarray) -> list[int]:
     set_starts, set_elements, element_starts, element_sets = links
     gains, covered = set_starts[1:] - set_starts[:-1], np.zeros(len(element_starts) - 1, np.bool_)
@@ -119,7 +119,7 @@ def _greedy(links: Links, costs: np.ndarray) -> list[int]:
     return picked
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _search(
     links: Links, costs: np.ndarray, start: np.ndarray, weights: np.ndarray, draws: np.ndarray
 ) -> tuple[np.ndarray, int]:

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from .errors import InputError
+from ..errors import InputError
 
 EXTRAS = {
     "ortools": "ortools>=9.15,<10",

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from .errors import InputError, whole_number
-from .problem import Problem
-from .rollouts import Rollouts, check_dense_size
-from .streams import stream
+from ..errors import InputError, whole_number
+from ..problem import Problem
+from ..rollouts import Rollouts, check_dense_size
+from ..support.streams import stream
 
 Size = int | Sequence[int]
 

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from .errors import whole_number
+from ..errors import whole_number
 
 Purpose = Literal["test", "training", "validation", "solving"]
 
