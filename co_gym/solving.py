@@ -40,6 +40,7 @@ class Result:
     seconds: float
     decode: str | None = None
     """The decoder, if the solver is an agent."""
+    _reason: str = field(default="", repr=False)
 
     @property
     def feasible(self) -> bool:
@@ -47,9 +48,10 @@ class Result:
 
     @property
     def remark(self) -> str:
-        """What the problem has to say about the objective, such as that a formula is satisfied."""
-        instance = self.instance
-        return "" if self.objective is None else instance.problem.remark(instance, self.objective)
+        """What else a reader should know: that a formula is satisfied, or why there is no proof."""
+        instance, objective = self.instance, self.objective
+        own = "" if objective is None else instance.problem.remark(instance, objective)
+        return "; ".join(filter(None, [own, self._reason]))
 
     def save(self, path: PathLike) -> None:
         """Write the solution as `.json`, as `.csv`, or else in its field's format."""
@@ -155,7 +157,8 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
     if answer.solution is None:
         failure: Literal["infeasible", "unknown"] = "infeasible" if answer.proved else "unknown"
         played = answer.actions or []
-        return Result(instance, name, failure, None, answer.bound, None, played, seconds)
+        why = "" if answer.proved else answer.reason
+        return Result(instance, name, failure, None, answer.bound, None, played, seconds, None, why)
     objective = _plain(problem.check(instance, answer.solution))
     proved = answer.proved or objective == problem.ideal(instance)
     bound = objective if proved else answer.bound
@@ -173,6 +176,7 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
         problem.to_labels(instance, answer.solution),
         [int(action) for action in actions],
         seconds,
+        _reason="" if proved else answer.reason,
     )
 
 

@@ -64,7 +64,7 @@ def run(
 def _record(file: str, result: Result) -> dict[str, Any]:
     names = "solver", "decode", "objective", "feasible", "status", "bound", "solution", "seconds"
     head = {"file": file, "problem": result.instance.problem.name}
-    return head | {name: getattr(result, name) for name in names}
+    return head | {name: getattr(result, name) for name in (*names, "remark")}
 
 
 def _summary(file: str, result: Result) -> str:

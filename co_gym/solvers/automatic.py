@@ -57,7 +57,7 @@ def _is_final(instance: Instance, answer: Answer) -> bool:
 
 
 def _better(instance: Instance, *answers: Answer) -> Answer:
-    """The first of the best, with the first's bound."""
+    """The first of the best, with the first's bound and its reason for having no proof."""
     sign = 1 if instance.problem.maximize else -1
 
     def merit(answer: Answer) -> float:
@@ -65,4 +65,4 @@ def _better(instance: Instance, *answers: Answer) -> Answer:
             return -math.inf
         return sign * instance.problem.check(instance, answer.solution)
 
-    return replace(max(answers, key=merit), bound=answers[0].bound)
+    return replace(max(answers, key=merit), bound=answers[0].bound, reason=answers[0].reason)

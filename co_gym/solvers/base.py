@@ -81,6 +81,9 @@ class Answer:
     """What was played, if the solver played the environment."""
     method: str | None = None
     """What the solver chose to use, if it had a choice: a decoder, or another solver."""
+    reason: str = ""
+    """Why there is no proof, where more time would not give one. A phrase for the user, such as
+    "the costs differ too much in size for HiGHS to prove an optimum"."""
 
 
 @runtime_checkable

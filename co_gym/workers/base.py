@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ..problem import Instance, Solution
@@ -27,7 +27,7 @@ class Job:
         for one, answer in zip(instances, self.solver.answers(instances, request), strict=True):
             if self.polish and answer.solution is not None and not answer.proved:
                 polished = self.polish(one, answer.solution, Budget(request.seconds, request.seed))
-                answer = Answer(polished, bound=answer.bound, method=answer.method)
+                answer = replace(answer, solution=polished, actions=None)
             yield answer, time.perf_counter() - began
             began = time.perf_counter()
 
