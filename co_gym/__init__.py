@@ -9,7 +9,7 @@ from .catalog import make_instance
 from .catalog.outside import load_plugins as _load_plugins
 from .catalog.outside import register
 from .conformance import check_problem
-from .errors import InputError, InvalidSolution
+from .errors import InputError, InputWarning, InvalidSolution
 from .evaluation.evaluate import evaluate
 from .evaluation.record import Evaluation
 from .oracle import Oracle
@@ -22,6 +22,7 @@ __all__ = [
     "Arrays",
     "Evaluation",
     "InputError",
+    "InputWarning",
     "Instance",
     "InvalidSolution",
     "Oracle",

@@ -15,6 +15,10 @@ class InvalidSolution(InputError):
     """A solution that breaks its problem's rules."""
 
 
+class InputWarning(UserWarning):
+    """A file was read, but may not mean what it was read as."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[object]) -> InputError:
     return InputError(f"unknown {kind} {name!r}; choose from: {', '.join(map(str, valid))}")
 

@@ -35,6 +35,8 @@ class Instance:
     name: str = ""
     labels: Sequence[Hashable] | None = field(default=None, repr=False)
     """The user's own ids, by index. None means 0, 1, 2 and so on."""
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    """What the reader of its file assumed or left unused. A note never names the file."""
 
     def score(self, solution: Solution) -> float:
         """The objective of a solution written in the instance's own ids. Raises if invalid."""

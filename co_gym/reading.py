@@ -9,11 +9,19 @@ from .errors import InputError
 from .formats.base import FileError, Format, Source
 from .formats.table import SUFFIXES
 from .problem import Instance
+from .support.notes import announce
 from .support.output import PathLike
 
 
 def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance:
     """Read an instance. Name the `problem` where the file does not say; `options` are its own."""
+    instance = read_quietly(path, problem, **options)
+    announce([(path, instance.notes)])
+    return instance
+
+
+def read_quietly(path: PathLike, problem: str | None = None, /, **options: Any) -> Instance:
+    """For callers that `announce` the notes themselves, as those of many files at once."""
     source = Source(path)
     name = _problem_of(source) if problem is None else problem
     configured = make_problem(name, options)
@@ -24,10 +32,11 @@ def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance
         fault = error if isinstance(error, FileError) else source.error(str(error))
         doubt = f" (this looks like a file for {rivals[0][0]})" if rivals else ""
         raise FileError(f"{fault}{doubt}") from None
+    notes = tuple(dict.fromkeys(source.notes))  # before any rival adds its own
     for rival, other in rivals:
         if _reads(other, source, rival):
             raise source.error(f"this looks like a file for {rival}, not for {name}")
-    return replace(instance, name=source.plain_path.stem)
+    return replace(instance, name=source.plain_path.stem, notes=notes)
 
 
 def _reads(one: Format, source: Source, name: str) -> bool:

@@ -15,10 +15,12 @@ USER_MISTAKE, INTERRUPTED = 2, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     flags = vars(build_parser().parse_args(arguments))
     from co_gym.errors import InputError
+    from co_gym.support.notes import printing_notes
 
     atexit.register(gc.freeze)  # collecting PyTorch's and Numba's modules at exit is slow
     try:
-        importlib.import_module(f".{flags.pop('command')}", __package__).run(**flags)
+        with printing_notes():
+            importlib.import_module(f".{flags.pop('command')}", __package__).run(**flags)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

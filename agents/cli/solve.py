@@ -4,11 +4,13 @@ import sys
 from json import dumps
 from typing import Any
 
-from co_gym import InputError, read
+from co_gym import InputError
 from co_gym.evaluation.record import number_text, seconds_text
 from co_gym.formats.table import SUFFIXES
+from co_gym.reading import read_quietly
 from co_gym.solvers.base import Request
 from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_solver, results
+from co_gym.support.notes import announce
 from co_gym.support.output import suffix_of, write_whole
 
 from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
@@ -34,12 +36,13 @@ def run(
     request = Request(**settings)
     # Every mistake is found before the first file is solved.
     problem = problem or trained_on([solver]).get("problem")
-    instances = [read(file, problem, **options or {}) for file in files]
+    instances = [read_quietly(file, problem, **options or {}) for file in files]
     chosen = None if solver is None else on_device(solver, device)
     solvers = [find_solver(instance, chosen) for instance in instances]
     for instance, (name, found) in zip(instances, solvers, strict=True):
         check_decoder_is_used(request, [found])
         check_suitable(name, found, [instance], request)
+    announce(zip(files, (instance.notes for instance in instances), strict=True))
 
     lines: list[str] = []
     try:
@@ -64,7 +67,8 @@ def run(
 def _record(file: str, result: Result) -> dict[str, Any]:
     names = "solver", "decode", "objective", "feasible", "status", "bound", "solution", "seconds"
     head = {"file": file, "problem": result.instance.problem.name}
-    return head | {name: getattr(result, name) for name in (*names, "remark")}
+    fields = {name: getattr(result, name) for name in (*names, "remark")}
+    return head | fields | {"notes": result.instance.notes}
 
 
 def _summary(file: str, result: Result) -> str:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
-from co_gym import InputError, read, watch
+from co_gym import InputError, watch
 from co_gym.catalog import make_problem
 from co_gym.instances.sizes import check_batch_size, size_range
 from co_gym.problem import Instance
+from co_gym.reading import read_quietly
+from co_gym.support.notes import announce
 
 from .common import check_outputs, on_device, trained_on
 
@@ -33,6 +35,7 @@ def run(
     trained = trained_on(solvers) if problem is None else {}
     problem = trained.get("problem", problem)
     instances: Iterable[Instance]
+    notes: list[tuple[str, Sequence[str]]] = []
     if not files:
         chosen = make_problem(problem or "tsp", trained.get("options", {}) | (options or {}))
         own_size = size_range(chosen, trained.get("size") if size is None else size)[0]
@@ -41,8 +44,12 @@ def run(
     elif size is not None:
         raise InputError("--size applies to a generated instance, not to a file")
     else:
-        instances = [read(file, problem, **options or {}) for file in files]
+        instances = [read_quietly(file, problem, **options or {}) for file in files]
+        notes = [(file, one.notes) for file, one in zip(files, instances, strict=True)]
     found = [on_device(solver, device) for solver in solvers]
+    if out is None:  # the window stays open
+        announce(notes)
     watch(instances, found or None, out=out, seed=seed, **settings)
     if out is not None:
+        announce(notes)
         print(f"Wrote {out}")

@@ -11,7 +11,7 @@ from ..catalog import entry_of, make_problem
 from ..errors import InputError, whole_number
 from ..instances.sizes import check_batch_size, size_range
 from ..problem import Instance
-from ..reading import read
+from ..reading import read_quietly
 from ..solvers.base import Classical, Request, Solver
 from ..solving import (
     Result,
@@ -21,6 +21,7 @@ from ..solving import (
     find_solver,
     results,
 )
+from ..support.notes import announce
 from ..support.output import PathLike
 from ..support.progress import collect
 from ..workers.base import HERE, WARM_UP_SECONDS, Workers
@@ -92,6 +93,7 @@ def evaluate(
     check_decoder_is_used(request, list(named.values()))
     for name, solver in named.items():
         check_suitable(name, solver, chosen, request)
+    announce(zip(files, (instance.notes for instance in chosen), strict=False))
     if not files and not isinstance(instances, Sequence):  # only now that all will be accepted
         sets = (first.problem.test_instances(seed, instances, first.size) for first in chosen)
         chosen = [instance for one in sets for instance in one]
@@ -154,14 +156,15 @@ def _read(
     if isinstance(files, str | AnyPath):
         raise InputError("files must be a list of paths")
     if known is None:
-        return [read(file, problem, **options) for file in files], {}
+        return [read_quietly(file, problem, **options) for file in files], {}
     table, published = KnownValues(known), {}
     for file in files:
         row = table.find(file, problem)
         if row.rounding not in (None, options.get("rounding", row.rounding)):
             raise InputError(f"the value of {file} in {known} is for rounding={row.rounding}")
         rounding = {} if row.rounding in (None, "file") else {"rounding": row.rounding}
-        published[read(file, problem or row.problem, **rounding | options)] = row.reference
+        instance = read_quietly(file, problem or row.problem, **rounding | options)
+        published[instance] = row.reference
     return list(published), published
 
 

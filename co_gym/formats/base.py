@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..problem import Instance, Problem, Solution
+from ..support.notes import Suspicion
 from ..support.output import PathLike
 
 MAX_BYTES = 200_000_000
@@ -30,6 +31,7 @@ class Source:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self.zipped = self.path.suffix.lower() == ".gz"
+        self.notes: list[str] = []
         too_large = self.error(f"the file is larger than the limit of {MAX_BYTES // 10**6} MB")
         try:
             if self.path.stat().st_size > MAX_BYTES:
@@ -71,6 +73,14 @@ class Source:
 
     def error(self, message: str, line: int | None = None) -> FileError:
         return FileError(f"{self.path}{'' if line is None else f', line {line}'}: {message}")
+
+    def note(self, message: str) -> None:
+        """Say what was assumed or left unused."""
+        self.notes.append(message)
+
+    def warn(self, message: str) -> None:
+        """Say why the file may not mean what it was read as."""
+        self.notes.append(Suspicion(message))
 
     def number(self, token: str, line: int | None, what: str) -> float:
         if _NUMBER.fullmatch(token) and math.isfinite(value := float(token)):

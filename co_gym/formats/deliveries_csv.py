@@ -32,6 +32,8 @@ def _read(source: Source, problem: Problem) -> Instance:
         if not 0 <= demands[-1] <= problem.capacity:
             wanted = f"from 0 to the capacity of {problem.capacity:.15g}"
             raise source.error(f"the demand must be {wanted}, not {cell[:40]}", line)
+    why = "by its name" if "depot" in names else "as the first row"
+    source.note(f"took {places['labels'][depot]!r} for the depot, {why}")
     for column in (demands, places["coordinates"], places["labels"]):
         column.insert(0, column.pop(depot))
     return problem.build(demands=demands, capacity=problem.capacity, **places)
