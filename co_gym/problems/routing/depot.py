@@ -17,8 +17,8 @@ from ...problem import Instance
 from ...support.kernels import kernel
 from ...support.streams import checked_seed
 from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers
-from .distances import EUCLIDEAN, MATRIX, checked_geometry, cycle_length
-from .places import PlaceProblem, place_data, place_features, shows_matrix
+from .distances import EUCLIDEAN, MATRIX, checked_geometry
+from .places import PlaceProblem, checked_length, place_data, place_features, shows_matrix
 from .tsp import leg
 
 KOOL_COUNT, KOOL_SIZE = 10_000, 100
@@ -130,8 +130,7 @@ def checked_trip(instance: Instance, trip: Any) -> tuple[np.ndarray, float]:
     customers = distinct_indices(trip, instance.size + 1, "customers")
     if not customers.all():
         raise InvalidSolution("a solution lists customers only, and leaves the depot out")
-    data = instance.data
-    return customers, cycle_length(int(data.metric), data.geometry, np.append(customers, 0))
+    return customers, checked_length(instance, np.append(customers, 0))
 
 
 @kernel(error_model="numpy")

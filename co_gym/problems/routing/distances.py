@@ -1,7 +1,8 @@
 """Distances between places.
 
 An instance holds a `metric` code and a `geometry` array: points (n, 2), or for MATRIX the costs
-(n, n). Distances are computed when needed, so points never become a matrix unasked.
+(n, n), which are `inf` where there is no road. Distances are computed when needed, so points never
+become a matrix unasked.
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 
 from ...errors import InputError, look_up, whole_number
 from ...support.kernels import kernel
-from ..inputs import numbers
+from ..inputs import MAX_EXACT, numbers
 
 EUCLIDEAN, ROUNDED, CEILING, ATT, GEO, GREAT_CIRCLE, MATRIX = range(7)
 METRICS = {
@@ -24,6 +25,8 @@ METRICS = {
 }
 EARTH_RADIUS_KM = 6371.0088
 MAX_MATRIX_SIZE = 5_000
+MAX_COST = 1e150
+"""Sums and squares of such costs are still finite."""
 
 
 def checked_geometry(
@@ -48,7 +51,21 @@ def checked_geometry(
         raise InputError("costs must be a square matrix of numbers") from None
     if np.ndim(costs) != 2 or np.shape(costs) != off_diagonal.shape:
         raise InputError("costs must be a square matrix of numbers")
-    return numbers("costs", off_diagonal, off_diagonal.shape), np.int64(MATRIX)
+    return _checked_costs(off_diagonal), np.int64(MATRIX)
+
+
+def _checked_costs(values: np.ndarray) -> np.ndarray:
+    try:
+        costs = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("costs must be an array of numbers") from None
+    if not costs.min() > -np.inf:
+        raise InputError("costs must be finite, or inf where there is no road; not NaN or -inf")
+    if costs.min() <= -MAX_EXACT:
+        raise InputError("costs must be above -2^53, to be added up exactly")
+    if costs.max(where=costs < np.inf, initial=0) > MAX_COST:
+        raise InputError(f"costs must be at most {MAX_COST:g}; write inf where there is no road")
+    return costs
 
 
 @kernel(inline="always")

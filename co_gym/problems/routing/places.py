@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Arrays
+from ...errors import InvalidSolution
 from ...problem import Instance, Problem, Structure
 from ..inputs import numbers, present_rows, scaled
-from .distances import EUCLIDEAN, MATRIX, unit_square
+from .distances import EUCLIDEAN, MATRIX, cycle_length, unit_square
 from .sketch import sketch
 
 
@@ -45,6 +46,18 @@ def place_data(geometry: np.ndarray, metric: np.int64, display: Any) -> Arrays:
     if display is not None:
         data.display = numbers("display", display, (len(geometry), 2))
     return data
+
+
+def checked_length(instance: Instance, cycle: np.ndarray) -> float:
+    """The length of a round trip through the places of `cycle`, which must keep to the roads."""
+    data = instance.data
+    length = cycle_length(int(data.metric), data.geometry, cycle)
+    if length == np.inf:
+        legs = np.stack([cycle, np.roll(cycle, -1)])
+        missing = legs[:, data.geometry[legs[0], legs[1]].argmax()]
+        start, end = (instance.problem.to_labels(instance, place) for place in missing)
+        raise InvalidSolution(f"there is no road from {start!r} to {end!r}")
+    return length
 
 
 def place_features(batch: Arrays, counts: np.ndarray) -> np.ndarray:

@@ -16,9 +16,9 @@ from ...support.streams import checked_seed
 from ..inputs import checked_labels, distinct_indices
 from . import insertion as inserting
 from .cycles import starting_at
-from .distances import EUCLIDEAN, MATRIX, between, checked_geometry, cycle_length
+from .distances import EUCLIDEAN, MATRIX, between, checked_geometry
 from .mixed_points import mixed_points
-from .places import PlaceProblem, place_data, place_features
+from .places import PlaceProblem, checked_length, place_data, place_features
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class TourProblem(PlaceProblem):
         tour = distinct_indices(solution, instance.size, "cities")
         if len(tour) < instance.size:
             raise InvalidSolution(f"the tour visits {len(tour)} of {instance.size} cities")
-        return cycle_length(int(instance.data.metric), instance.data.geometry, tour)
+        return checked_length(instance, tour)
 
     def to_labels(self, instance: Instance, solution: Solution) -> Solution:
         """A tour is reported from the first city, which is usually the user's home."""
