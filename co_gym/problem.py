@@ -43,7 +43,7 @@ class Instance:
         return self.problem.check(self, self.problem.from_labels(self, solution))
 
     def content_hash(self) -> str:
-        digest = hashlib.sha256(self.problem.name.encode())
+        digest = hashlib.sha256(f"{self.problem.name}{self.problem.rules or ''}".encode())
         for name, array in sorted(vars(self.data).items()):
             digest.update(f"{name}{array.dtype}{array.shape}".encode())
             digest.update(array.tobytes())
@@ -67,6 +67,12 @@ class Problem(ABC):
     stores_matrix: ClassVar[bool] = False
     """Whether a generated instance takes memory in the square of its size."""
 
+    generator_options: ClassVar[tuple[str, ...]] = ()
+    """The options that only shape the instances that are generated or read."""
+    action_options: ClassVar[tuple[str, ...]] = ()
+    """The options that change how actions build a solution, but not which solutions are valid or
+    what they are worth. An agent keeps the ones that it was trained with."""
+
     hides_outcomes: ClassVar[bool] = False
     """Whether part of an instance is revealed only in play, so that a second try would cheat."""
     graded_by_key: ClassVar[bool] = False
@@ -83,6 +89,12 @@ class Problem(ABC):
     retires_nodes: ClassVar[bool] = False
     """Whether a node that is masked stays so, and the marks of the others then say all that
     matters about it. An agent may leave such nodes out."""
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """All other options. They belong to an instance, and hold whoever solves it."""
+        others = (*self.generator_options, *self.action_options)
+        return {name: value for name, value in vars(self).items() if name not in others}
 
     @property
     def free_start(self) -> bool:
@@ -257,3 +269,10 @@ def stack(instances: Sequence[Instance]) -> Arrays:
         for instance in instances
     ]
     return concatenate(rows)
+
+
+def as_lists(solution: Any) -> Solution:
+    """A user's solution, with its arrays and tuples turned into plain lists."""
+    if isinstance(solution, np.ndarray | np.generic):
+        return solution.tolist()
+    return list(map(as_lists, solution)) if isinstance(solution, list | tuple | range) else solution

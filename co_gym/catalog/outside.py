@@ -8,10 +8,8 @@ from functools import partial
 from importlib.metadata import entry_points
 from typing import Any, get_type_hints
 
-import numpy as np
-
 from ..errors import InputError
-from ..problem import Instance, Problem, Solution
+from ..problem import Instance, Problem, Solution, as_lists
 from ..rendering.any_problem import draw_observation
 from ..solvers.agent_names import PRETRAINED, UNTRAINED
 from ..solvers.base import Answer, Budget, Classical
@@ -96,10 +94,4 @@ def _solvers(problem: str, heuristics: Mapping[str, Heuristic]) -> dict[str, Cla
 
 
 def _answer(heuristic: Heuristic, instance: Instance, budget: Budget) -> Answer:
-    return Answer(_as_lists(heuristic(instance)))
-
-
-def _as_lists(solution: Any) -> Solution:
-    if isinstance(solution, np.ndarray | np.generic):
-        return solution.tolist()
-    return list(map(_as_lists, solution)) if isinstance(solution, list | tuple) else solution
+    return Answer(as_lists(heuristic(instance)))

@@ -29,6 +29,7 @@ class GraphProblem(Problem):
     max_size = 1_000_000
     weights_on: ClassVar[Literal["nodes", "edges"]] = "nodes"
     """Which weights the objective uses. The others are all 1."""
+    generator_options = ("family", "attachments", "density", "weighted")
 
     family: Family = "barabasi-albert"
     attachments: int = 4

@@ -42,6 +42,7 @@ class IntegerProgram(Problem):
     moves = 2
     has_stop = True
     retires_nodes = True
+    generator_options = ("family", "rows_per_variable", "upper_bound")
 
     family: Literal["packing", "covering"] = "packing"
     """Packing is maximised and covering minimised. A user's model takes the family of its sense."""

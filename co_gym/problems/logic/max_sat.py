@@ -32,6 +32,7 @@ class MaxSAT(Problem):
     max_size = 1_000_000
     moves = 2
     retires_nodes = True
+    generator_options = ("clauses_per_variable", "clause_length", "weighted", "hard_share")
 
     clauses_per_variable: float = 4.26
     """At the default, about half of all random 3-SAT formulas can be satisfied."""

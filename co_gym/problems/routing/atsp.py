@@ -22,6 +22,7 @@ class ATSP(TourProblem):
     name = "atsp"
     max_size = MAX_MATRIX_SIZE
     stores_matrix = True
+    generator_options = ("triangle", "distribution")
 
     triangle: bool = False
     distribution: Literal["uniform", "mixed"] = "uniform"

@@ -43,6 +43,7 @@ class CVRP(DepotProblem):
     name = "cvrp"
     maximize = False
     objective_name = "length"
+    generator_options = ("capacity", "distribution", "rounding")
 
     capacity: float | None = None
     """By default a file's own; that of generated instances grows with the size."""

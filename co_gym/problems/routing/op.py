@@ -34,6 +34,7 @@ class OP(PrizeTourProblem):
     name = "op"
     maximize = True
     objective_name = "prize"
+    generator_options = ("prize", "max_length")
 
     prize: Literal["distance", "uniform", "constant"] = "distance"
     """`distance` pays more the farther a customer is from the depot."""

@@ -82,6 +82,8 @@ class TSP(TourProblem):
 
     name = "tsp"
     retires_nodes = True
+    generator_options = ("distribution", "rounding")
+    action_options = ("insertion",)
 
     distribution: Literal["uniform", "clustered", "mixed"] = "uniform"
     rounding: Literal["file", "none"] = "file"

@@ -34,6 +34,7 @@ class Knapsack(Problem):
     objective_name = "value"
     default_size = 50
     has_stop = True
+    generator_options = ("capacity",)
 
     capacity: float | None = None
     """By default a file's own, and for generated instances a quarter of the size, up to 25."""

@@ -39,6 +39,7 @@ class SetCover(Problem):
     maximize = False
     objective_name = "cost"
     retires_nodes = True
+    generator_options = ("density", "weighted")
 
     density: float | None = None
     """The chance that an element is in a set, beyond its first two. By default 0.05, and past 250
