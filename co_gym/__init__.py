@@ -12,6 +12,7 @@ from .conformance import check_problem
 from .errors import InputError, InputWarning, InvalidSolution
 from .evaluation.evaluate import evaluate
 from .evaluation.record import Evaluation
+from .instances.dataset import Dataset
 from .oracle import Oracle
 from .problem import Instance, Problem
 from .reading import read
@@ -20,6 +21,7 @@ from .watching import watch
 
 __all__ = [
     "Arrays",
+    "Dataset",
     "Evaluation",
     "InputError",
     "InputWarning",
