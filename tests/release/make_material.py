@@ -1,0 +1,293 @@
+"""Store what a user of one release could have kept, in `stored/<its version>/`.
+
+Run it with the Python of a checkout of that release:
+
+    ../co-gym-0.1.0/.venv/bin/python tests/release/make_material.py
+"""
+
+import contextlib
+import inspect
+import io
+import json
+import os
+import re
+import signal
+import tempfile
+import threading
+import time
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+
+import recording
+import two_teams  # noqa: F401
+from sb3_contrib import MaskablePPO
+
+import co_gym
+import co_gym.envs
+import co_gym_agents as agents
+import co_gym_agents.sb3 as sb3
+
+# Runs
+
+TINY = {"size": 6, "width": 8, "batch": 4, "learning_rate": 0.03, "seed": 5}
+STEPS = 10
+TAUGHT = ("cross-entropy", "scheduled-sampling", "e2e", "mixer")
+BASELINES = ("preference", "shared", "rollout", "critic", "exponential")
+# Weights keep nodes from tying, which another processor might settle the other way.
+COVER = {"problem": "vertex-cover", "options": {"weighted": True, "attachments": 2}}
+INSERTION = {"problem": "tsp", "options": {"insertion": True}}
+LSTMS = {
+    "pointer": "tsp", "pointer-generator": "cvrp", "seq2seq": "tsp", "seq2seq-attention": "tsp",
+}  # fmt: skip
+ATTENTION = {"problem": "tsp", "layers": 1}
+RUNS = {
+    **{f"attention-{one}": ATTENTION | {"baseline": one} for one in BASELINES},
+    **{f"attention-{one}": ATTENTION | {"algorithm": one} for one in TAUGHT if one != "e2e"},
+    **{
+        f"{agent}-{algorithm}": {"problem": problem, "agent": agent, "algorithm": algorithm}
+        for agent, problem in LSTMS.items()
+        for algorithm in ("reinforce", *TAUGHT)
+    },
+    **{
+        f"{agent}-paper": {"problem": problem, "agent": agent, "preset": "paper"}
+        for agent, problem in LSTMS.items()
+    },
+    "attention-paper": ATTENTION | {"preset": "paper"},
+    "attention-paper-graph": COVER | {"preset": "paper", "layers": 1, "baseline": "shared"},
+    "attention-depot": {"problem": "cvrp", "size": (4, 6), "layers": 1},
+    "attention-graph": COVER | {"layers": 1},
+    "attention-set": {"problem": "knapsack", "options": {"capacity": 1.2}, "layers": 1},
+    "attention-two-moves": {"problem": "max-sat", "options": {"weighted": True}, "layers": 1},
+    "pointer-rollout": {"problem": "tsp", "agent": "pointer", "baseline": "rollout", "clip": 5},
+    "pointer-shared": {"problem": "tsp", "agent": "pointer", "baseline": "shared", "glimpses": 0},
+    "s2v-dqn": COVER | {"agent": "s2v-dqn", "double": True},
+    "s2v-dqn-paper": COVER | {"agent": "s2v-dqn", "preset": "paper"},
+    "s2v-dqn-insertion": INSERTION | {"agent": "s2v-dqn", "flip_rewards": True, "discount": 0.1},
+    "ppo": {"problem": "tsp", "agent": "ppo", "layers": 1},
+    "ppo-graph": COVER | {"agent": "ppo", "layers": 1},
+    "plug-in": {"problem": "two-teams", "options": {"rivalry": 0.7}, "layers": 1},
+    "by-minutes": ATTENTION | {"minutes": 0.005},
+    "stopped": ATTENTION | {"steps": 60},
+}
+
+
+def interrupt_at_third_checkpoint(run):
+    metrics = run / "metrics.csv"
+    while not metrics.exists() or len(recording.csv_rows(metrics)) < 3:
+        time.sleep(0.001)
+    os.kill(os.getpid(), signal.SIGINT)
+
+
+def store_runs(folder, scratch):
+    for name, own in RUNS.items():
+        run, settings = folder / "trained" / name, TINY | own
+        if name == "stopped":
+            threading.Thread(target=interrupt_at_third_checkpoint, args=[run], daemon=True).start()
+        with contextlib.suppress(*[KeyboardInterrupt] * (name == "stopped")):
+            agents.train(out=run, **({} if "minutes" in own else {"steps": STEPS}) | settings)
+        (run / ".lock").unlink(missing_ok=True)
+        agents.train(out=scratch / name, **settings | {"steps": 1, "learning_rate": 1e-12})
+        test = {"problem": own["problem"], "options": own.get("options", {}), "size": 6}
+        yield {
+            "name": name,
+            "test": test,
+            "objectives": recording.objectives(run, **test),
+            "distance_trained": recording.weights_apart(run, scratch / name),
+        }
+
+
+# Stable-Baselines3
+
+MODELS = {
+    "points": ("co_gym/TSP-v0", {"problem": "tsp"}, sb3.NodePolicy, {"width": 8, "layers": 1}),
+    "graph": ("co_gym/VertexCover-v0", COVER, sb3.NodePolicy, {"width": 8, "layers": 1}),
+    "stock": ("co_gym/TSP-v0", {"problem": "tsp"}, "MultiInputPolicy", {"net_arch": [8]}),
+}
+
+
+def store_models(folder, scratch):
+    (folder / "sb3").mkdir()
+    for name, (env_id, test, policy, shape) in MODELS.items():
+        envs = sb3.ProblemVecEnv(env_id, 8, size=6, **test.get("options", {}))
+        settings = {"n_steps": 8, "batch_size": 64, "n_epochs": 1, "seed": 0, "device": "cpu"}
+        model = MaskablePPO(policy, envs, 0.03, policy_kwargs=shape, **settings).learn(640)
+        model.save(scratch / "model.zip")
+        with (
+            zipfile.ZipFile(scratch / "model.zip") as saved,
+            zipfile.ZipFile(folder / "sb3" / f"{name}.zip", "w", zipfile.ZIP_DEFLATED) as kept,
+        ):
+            for member in saved.namelist():
+                if member != "system_info.txt":  # it describes the machine
+                    kept.writestr(member, saved.read(member))
+        test = test | {"size": 6}
+        scores = recording.objectives(model, **test)
+        yield {"name": name, "env_id": env_id, "test": test, "objectives": scores}
+
+
+# Results
+
+POINTS = [[0, 0], [4, 0.5], [5, 4], [0.5, 3], [2, 1]]
+PRIZES = {"coordinates": POINTS, "prizes": [0, 2, 3, 1, 1]}
+PENALTIES = PRIZES | {"penalties": [0, 1, 9, 2, 1], "quota": 3}
+# Each instance, with the suffix of its field's own format.
+SOLVED = [
+    ({"problem": "tsp", "file": "towns.tsp"}, ".tour"),
+    ({"problem": "tsp", "file": "stops.csv"}, ".tour"),
+    ({"problem": "atsp", "file": "streets.atsp"}, ".tour"),
+    ({"problem": "cvrp", "file": "shops.vrp"}, ".sol"),
+    ({"problem": "cvrp", "file": "stops.csv", "capacity": 10}, ".sol"),
+    ({"problem": "sdvrp", "file": "shops.vrp"}, ".sol"),
+    ({"problem": "op", **PRIZES, "max_length": 13}, ".txt"),
+    ({"problem": "pctsp", **PENALTIES}, ".txt"),
+    ({"problem": "spctsp", **PENALTIES, "true_prizes": [0, 1, 4, 2, 0.5]}, ".txt"),
+    ({"problem": "vertex-cover", "file": "roads.gr"}, ".vc"),
+    ({"problem": "independent-set", "file": "roads.gr"}, ".txt"),
+    ({"problem": "clique", "file": "friends.csv", "weighted": False}, ".txt"),
+    ({"problem": "max-cut", "file": "friends.csv"}, ".txt"),
+    ({"problem": "matching", "file": "friends.csv"}, ".txt"),
+    ({"problem": "set-cover", "file": "crews.txt"}, ".txt"),
+    ({"problem": "knapsack", "file": "kit.csv"}, ".txt"),
+    ({"problem": "max-sat", "file": "rules.wcnf"}, ".txt"),
+    ({"problem": "integer-program", "file": "workshop.lp"}, ".txt"),
+    ({"problem": "sort", "values": [30, 10, 40, 20]}, ".txt"),
+    ({"problem": "convex-hull", "coordinates": POINTS}, ".txt"),
+    ({"problem": "delaunay", "coordinates": POINTS}, ".txt"),
+    ({"problem": "run-length", "words": ["owl", "owl", "7", "elk"]}, ".txt"),
+]
+OUTPUTS = {
+    "generated": "evaluate --problem tsp --size 5 6 --instances 3 --solvers nearest-neighbour "
+    "{folder}/trained/attention-preference",
+    "known": "evaluate --files inputs/towns.tsp --known inputs/known.csv "
+    "--solvers nearest-neighbour",
+    "metrics": "evaluate --problem convex-hull --size 6 --instances 2 --solvers heuristic",
+    "no-solution": "evaluate --files inputs/impossible.lp --solvers exact greedy",
+    "tours": "solve inputs/towns.tsp inputs/stops.csv --solver nearest-neighbour",
+    "routes": "solve inputs/shops.vrp --solver nearest-neighbour",
+    "agent": "solve inputs/towns.tsp --solver {folder}/trained/attention-preference",
+    "programs": "solve inputs/workshop.lp inputs/impossible.lp --solver exact",
+}
+
+
+def store_solutions(folder, scratch):
+    (folder / "solutions").mkdir()
+    for given, own in SOLVED:
+        name = "-".join([given["problem"], *given.get("file", "").split(".")[:-1]])
+        result = co_gym.solve(recording.instance(**given), "heuristic")
+        files = [name + suffix for suffix in (own, ".json", ".csv")]
+        for file in files:
+            result.save(folder / "solutions" / file)
+        yield {"name": name, "instance": given, "files": files, "objective": result.objective}
+
+
+def store_outputs(folder, scratch):
+    (folder / "outputs").mkdir()
+    for name, line in OUTPUTS.items():
+        arguments = line.format(folder=folder.as_posix()).split()
+        kinds = ["json", "csv"] if arguments[0] == "evaluate" else ["json"]
+        flags = [f"--{kind}={folder}/outputs/{name}.{kind}" for kind in kinds]
+        assert recording.command(*arguments, *flags) == 0
+        yield {"name": name, "arguments": arguments, "kinds": kinds}
+
+
+# Episodes and test sets
+
+GRAPHS = [
+    {"family": "erdos-renyi", "density": 0.4, "weighted": True},
+    {"family": "barabasi-albert", "attachments": 2, "weighted": False},
+    {"family": "mixed"},
+]
+DELIVERIES = [{"capacity": 12}, {"distribution": "mixed"}]
+ENVS = {
+    "tsp": ("TSP", [{"distribution": "clustered"}, {"distribution": "mixed"}, {"insertion": True}]),
+    "atsp": ("ATSP", [{"triangle": True}, {"distribution": "mixed"}]),
+    "cvrp": ("CVRP", DELIVERIES),
+    "sdvrp": ("SDVRP", DELIVERIES),
+    "op": ("OP", [{"prize": "uniform", "max_length": 2.5}, {"prize": "constant"}]),
+    "pctsp": ("PCTSP", []),
+    "spctsp": ("SPCTSP", []),
+    "vertex-cover": ("VertexCover", GRAPHS),
+    "independent-set": ("IndependentSet", GRAPHS),
+    "clique": ("Clique", GRAPHS),
+    "max-cut": ("MaxCut", GRAPHS),
+    "matching": ("Matching", GRAPHS),
+    "set-cover": ("SetCover", [{"density": 0.3, "weighted": True}]),
+    "knapsack": ("Knapsack", [{"capacity": 1.2}]),
+    "max-sat": (
+        "MaxSAT",
+        [{"clauses_per_variable": 3, "clause_length": 2}, {"weighted": True, "hard_share": 0.2}],
+    ),
+    "integer-program": (
+        "IntegerProgram",
+        [{"family": "covering"}, {"rows_per_variable": 0.5, "upper_bound": 3}],
+    ),
+    "sort": ("Sort", []),
+    "convex-hull": ("ConvexHull", []),
+    "delaunay": ("Delaunay", []),
+    "run-length": ("RunLength", []),
+    "two-teams": ("TwoTeams", [{"rivalry": 0.2}]),
+}
+
+
+def store_episodes(folder, scratch):
+    for problem, (name, options) in ENVS.items():
+        cases = [
+            ("single", {}),
+            ("single", {"size": [3, 8], "reward": "terminal"}),
+            ("vector", {"size": 7}),
+            ("vector", {"size": [3, 8], "autoreset_mode": "SameStep"}),
+            ("vector", {"size": [3, 8], "autoreset_mode": "Disabled", "reward": "terminal"}),
+            ("sb3", {"size": 7}),
+            ("sb3", {"size": [3, 8]}),
+            *((kind, {"size": 8} | own) for own in options for kind in ("single", "vector")),
+            *(("single", {"instance": one}) for one, _ in SOLVED if one["problem"] == problem),
+        ]
+        for kind, keywords in cases:
+            given = {"env_id": f"co_gym/{name}-v0", "kind": kind, "keywords": keywords}
+            yield {"name": problem, "given": given, "digest": recording.episodes(**given)}
+
+
+def store_test_sets(folder, scratch):
+    for problem, (_, options) in ENVS.items():
+        for own in [{}, *({"size": 6, "seed": 7, "options": one} for one in [{}, *options])]:
+            given = {"problem": problem, **own}
+            digest = recording.evaluated_instances(**given)
+            yield {"name": problem, "given": given, "digest": digest}
+
+
+# The interface, to hold the release's program in `programs/` against
+
+
+def store_flags(folder, scratch):
+    for command in ("", "train", "evaluate", "solve", "watch", "list"):
+        with contextlib.redirect_stdout(io.StringIO()) as text:
+            recording.command(*command.split(), "--help")
+        flags = re.findall(r"(?:^  |, )(--[a-z-]+)", text.getvalue(), re.MULTILINE)
+        yield {"name": command, "flags": sorted(set(flags))}
+
+
+def store_names(folder, scratch):
+    for module in (co_gym, co_gym.envs, agents, sb3):
+        for name in module.__all__:
+            value = getattr(module, name)
+            parameters = inspect.signature(value).parameters if inspect.isfunction(value) else {}
+            named = [key for key, one in parameters.items() if "VAR_" not in one.kind.name]
+            yield {"name": name, "arguments": named}
+
+
+def main():
+    os.chdir(recording.HERE)  # so that outputs hold relative paths
+    folder = Path("stored", version("combopt-gym"))
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["CO_GYM_CACHE"] = f"{scratch}/cache"
+        for store in (
+            store_runs, store_models, store_solutions, store_outputs, store_episodes,
+            store_test_sets, store_flags, store_names,
+        ):  # fmt: skip
+            lines = [json.dumps(record) + "\n" for record in store(folder, Path(scratch))]
+            (folder / f"{store.__name__.removeprefix('store_')}.jsonl").write_text("".join(lines))
+
+
+if __name__ == "__main__":
+    main()
