@@ -1,6 +1,7 @@
 """Every public benchmark file, through the path that `co-gym evaluate --known` takes."""
 
 import csv
+import math
 
 import pytest
 
@@ -8,10 +9,14 @@ import co_gym
 from co_gym.catalog import CATALOG
 
 REFUSED = {"mip/flugpl.mps": "continuous"}
-WITH_FILES = [
-    "tsp", "atsp", "cvrp", "knapsack", "max-cut", "clique", "vertex-cover", "max-sat",
-    "set-cover", "integer-program",
-]  # fmt: skip
+# The largest gap in percent that any file may have: by `heuristic`, and by the plain greedy rule.
+WORST_GAPS = {
+    "tsp": (1.5, 50), "atsp": (5, 150), "cvrp": (2, 100), "knapsack": (0.01, 5),
+    "max-cut": (1.5, 30), "clique": (0.01, 30), "vertex-cover": (1, 8), "max-sat": (1.5, 10),
+    "set-cover": (1, 20), "integer-program": (3, 10),
+}  # fmt: skip
+# Their constraints lead a solver that never goes back into a dead end.
+NEED_SEARCH = {"mip/p0033.mps", "mip/lseu.mps", "mip/p0201.mps.gz"}
 
 
 def published(shared):
@@ -19,27 +24,32 @@ def published(shared):
         return list(csv.DictReader(file))
 
 
-@pytest.mark.parametrize("problem", WITH_FILES)
-def test_each_is_read_and_no_heuristic_beats_a_published_value(shared, problem):
+@pytest.mark.parametrize("problem", WORST_GAPS)
+def test_each_is_solved_near_its_published_value_and_never_past_it(shared, problem):
     rows = [row for row in published(shared) if row["problem"] == problem]
+    rule = "greedy" if "greedy" in CATALOG[problem].solvers else "nearest-neighbour"
+    worst = dict(zip(["heuristic", rule, "random"], [*WORST_GAPS[problem], math.inf], strict=True))
     for row in rows:
-        settings = {"files": [shared / row["file"]], "known": shared / "optima.csv", "seconds": 1}
+        # With no time limit a heuristic does a fixed amount of work, however busy the machine.
+        settings = {"files": [shared / row["file"]], "known": shared / "optima.csv"}
         if row["file"] in REFUSED:
             with pytest.raises(co_gym.InputError, match=REFUSED[row["file"]]):
                 co_gym.evaluate(**settings)
             continue
-        solvers = {"heuristic", "greedy", "nearest-neighbour", "random"} & {
-            *CATALOG[problem].solvers
-        }
-        for record in co_gym.evaluate(sorted(solvers), **settings).results:
+        for record in co_gym.evaluate(list(worst), **settings).results:
+            solver, gap = record["solver"], record["gap_percent"]
             assert record["size"] + (problem == "cvrp") == int(row["size"])
             assert record["reference_status"] == {row["status"]: 1}
-            assert (record["gap_percent"] or 0) > -1e-3  # values are rounded as published
+            if gap is None and row["file"] in NEED_SEARCH and solver != "heuristic":
+                continue
+            assert record["feasible_share"] == 1, (row["file"], solver)
+            # Published values are rounded, so a gap may be a hair below zero.
+            assert -1e-3 < gap < worst[solver], (row["file"], solver)
     assert rows
 
 
 def test_no_file_is_taken_for_another_problem(shared):
-    assert {row["problem"] for row in published(shared)} == set(WITH_FILES)
+    assert {row["problem"] for row in published(shared)} == set(WORST_GAPS)
     for row in published(shared):
         try:
             verdict = co_gym.read(shared / row["file"]).problem.name

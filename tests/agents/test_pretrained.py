@@ -13,11 +13,21 @@ from co_gym.solving import find_solver, results
 from co_gym_agents.shipped import CARD, WEIGHTS, shipped
 
 PROBLEMS = list(CATALOG)
+RULE_IS_EXACT = ("convex-hull", "delaunay", "run-length")
 
 
 def objectives(solver, instances):
     found = results(*find_solver(instances[0], solver), instances, Request())
     return np.array([result.objective for result in found], float)
+
+
+def gap_percent(found, references, instances):
+    shortfall = references - found if instances[0].problem.maximize else found - references
+    return 100 * np.mean(shortfall / np.abs(references))
+
+
+def card_of(name):
+    return json.loads((WEIGHTS / name / CARD).read_text())
 
 
 def test_every_problem_has_an_agent_and_all_fit_in_40_mb():
@@ -26,15 +36,38 @@ def test_every_problem_has_an_agent_and_all_fit_in_40_mb():
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
-def test_an_agent_reaches_the_mean_on_its_card(name):
-    card = json.loads((WEIGHTS / name / CARD).read_text())
-    row = card["measured"][0]
-    instances = make_problem(name, {}).test_instances(1234, card["instances"], row["size"])
-    mean = np.nanmean(objectives("pretrained", instances))
-    # Another processor rounds otherwise, and so breaks a few ties the other way.
-    assert mean == pytest.approx(row["greedy"]["mean"], rel=0.005)
-    assert row["greedy"]["gap_percent"] < row["random"]["gap_percent"] / 3
+def test_an_agent_reaches_the_means_on_its_card_and_its_plain_rule(name):
+    card = card_of(name)
     assert card["command"].startswith(f"co-gym train --problem {name} ")
+    for row in card["measured"]:
+        instances = make_problem(name, {}).test_instances(1234, card["instances"], row["size"])
+        found, stated = objectives("pretrained", instances), row["greedy"]
+        assert np.isfinite(found).all()
+        # Another processor rounds otherwise, and so breaks a few ties the other way.
+        leeway = np.clip(stated["gap_ci95"] / 100, 0.0002, 0.005)
+        assert found.mean() == pytest.approx(stated["mean"], rel=leeway)
+
+        rule = objectives(row["rule"]["name"], instances)
+        assert rule.mean() == pytest.approx(row["rule"]["mean"], abs=1e-4)
+        if name not in RULE_IS_EXACT:
+            assert gap_percent(found, rule, instances) < 0.02
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_an_agent_has_the_gap_on_its_card_and_is_far_ahead_of_random_play(name):
+    """On a part of the test set, and against the heuristic, since proofs would take minutes."""
+    card, count = card_of(name), 32
+    row = card["measured"][0]
+    instances = make_problem(name, {}).test_instances(1234, count, row["size"])
+    best = objectives("heuristic", instances)
+    ours, chance = (
+        gap_percent(objectives(solver, instances), best, instances)
+        for solver in ("pretrained", "random")
+    )
+    assert ours < chance / 3
+    stated = row["greedy"]["gap_percent"] - row["heuristic"]["gap_percent"]
+    interval = row["greedy"]["gap_ci95"] * np.sqrt(card["instances"] / count)
+    assert ours == pytest.approx(stated, abs=1.5 * interval + 0.01)
 
 
 def test_berlin52_is_solved_closely_in_its_own_ids(cli, shared):

@@ -197,17 +197,17 @@ def test_functions_are_evaluated_and_watched(tmp_path):
     assert Image.open(tmp_path / "tour.gif").n_frames == 7
 
 
-def test_the_agent_ppo_learns_and_its_folder_works_everywhere(cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["tsp", "vertex-cover", "independent-set"])
+def test_the_agent_ppo_learns_and_its_folder_works_everywhere(cli, tmp_path, monkeypatch, name):
     monkeypatch.setattr(loop, "REPORTS", 1)
-    run, name = tmp_path / "run", "independent-set"
-    problem = "--problem", name, "--size", 10
+    run, problem = tmp_path / "run", ("--problem", name, "--size", 10)
     assert cli("train", *problem, "--agent", "ppo", "--steps", 40, "--out", run)[0] == 0
     ours, chance = co_gym.evaluate([run, "random"], problem=name, size=14, instances=30).results
     assert ours["gap_percent"] < chance["gap_percent"] / 4
     assert cli("watch", "--solver", run, "--out", tmp_path / "end.png")[0] == 0
     (instance,) = instances(name, 1, 8)
     searched = co_gym.solve(instance, run, decode="active-search", samples=256)
-    assert searched.objective == co_gym.solve(instance, "exact").objective
+    assert searched.objective == pytest.approx(co_gym.solve(instance, "exact").objective)
 
 
 def test_the_agent_ppo_leaves_the_global_generators_alone(tmp_path):

@@ -2,6 +2,7 @@
 
 import csv
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
@@ -30,6 +31,26 @@ def few_validations(monkeypatch):
 def validation_gaps(folder):
     with (folder / "metrics.csv").open() as file:
         return [float(row["validation_gap_percent"]) for row in csv.DictReader(file)]
+
+
+def objective_by_rewards(instance, actions):
+    """From a whole legal episode of the env, whose rewards do not come from the checker."""
+    env = gym.make(CATALOG[instance.problem.name].env_id, instance=instance, on_masked="raise")
+    env.reset()
+    _, rewards, ended, _, infos = zip(*map(env.step, actions), strict=True)
+    assert ended.index(True) == len(actions) - 1
+    assert infos[-1]["feasible"]
+    return sum(rewards) if instance.problem.maximize else -sum(rewards)
+
+
+def test_the_length_reported_for_an_agent_is_that_of_its_tour(tsp_run):
+    points = np.random.default_rng(0).uniform(-50, 900, (15, 2))
+    instance = co_gym.make_instance("tsp", coordinates=points)
+    for decode in ("greedy", "sample", "multistart"):
+        result = co_gym.solve(instance, tsp_run, decode=decode)
+        assert sorted(result.solution) == list(range(15))
+        legs = points[result.solution] - points[np.roll(result.solution, 1)]
+        assert result.objective == pytest.approx(np.hypot(*legs.T).sum())
 
 
 @pytest.mark.parametrize(
@@ -65,7 +86,9 @@ def test_it_trains_on_every_problem_and_solves_other_sizes(tmp_path, name, prese
                     agent.solve(instance, decode=decode)
                 continue
             result = agent.solve(instance, decode=decode, samples=None if decode == "greedy" else 5)
-            assert instance.score(result.solution) == pytest.approx(result.objective)
+            earned = objective_by_rewards(instance, result.actions)
+            assert result.objective == pytest.approx(earned)
+            assert instance.score(result.solution) == pytest.approx(earned)
 
 
 @pytest.mark.parametrize("baseline", ["shared", "rollout", "critic", "exponential"])

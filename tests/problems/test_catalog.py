@@ -1,5 +1,7 @@
 """Every problem's rules and solvers, against its checker and brute force."""
 
+import time
+
 import pytest
 
 import co_gym
@@ -7,7 +9,6 @@ from co_gym.catalog import CATALOG
 from co_gym.conformance import check_exhaustively, check_problem
 from co_gym.errors import InvalidSolution
 from co_gym.rollouts import replay
-from co_gym.solvers.base import Budget
 
 every_problem = pytest.mark.parametrize("entry", CATALOG.values(), ids=list(CATALOG))
 
@@ -53,9 +54,12 @@ def test_every_solver_replays_in_the_env_and_respects_the_bound(entry, size):
 
 @every_problem
 def test_the_heuristic_does_not_use_up_a_time_limit_that_it_does_not_need(entry):
-    (instance,), budget = entry.problem().test_instances(2, 1, 12), Budget(60)
-    entry.solvers["heuristic"].run(instance, budget)
-    assert not budget.spent
+    (instance,) = entry.problem().test_instances(2, 1, 12)
+    co_gym.solve(instance, "heuristic", seconds=1)  # so that compiling is not counted
+    began = time.process_time()
+    result = co_gym.solve(instance, "heuristic", seconds=60)
+    assert time.process_time() - began < 3  # CPU time, which a busy machine does not stretch
+    assert result.seconds < 30  # and it must not wait idly, either
 
 
 @every_problem
