@@ -52,6 +52,7 @@ def test_solve_prints_only_json_when_asked(cli, tsp_run):
         "feasible": True,
         "status": "feasible",
         "bound": None,
+        "remark": "",
         "notes": [],
     }
 

@@ -1,6 +1,10 @@
-"""A clock that stands still while Numba compiles, so that a first run gets its full time limit."""
+"""A clock that stands still while code is compiled or loaded, so that a first run gets its full
+time limit."""
 
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba.core import event
@@ -10,16 +14,19 @@ class _Clock(event.Listener):
     def __init__(self) -> None:
         self.depth = 0
         self.paused_at = self.paused_for = 0.0
+        self.lock = threading.RLock()
 
     def on_start(self, event: Any) -> None:
-        self.depth += 1
-        if self.depth == 1:
-            self.paused_at = time.monotonic()
+        with self.lock:
+            if self.depth == 0:
+                self.paused_at = time.monotonic()
+            self.depth += 1
 
     def on_end(self, event: Any) -> None:
-        if self.depth == 1:
-            self.paused_for += time.monotonic() - self.paused_at
-        self.depth -= 1
+        with self.lock:
+            if self.depth == 1:
+                self.paused_for += time.monotonic() - self.paused_at
+            self.depth -= 1
 
     def now(self) -> float:
         return (self.paused_at if self.depth else time.monotonic()) - self.paused_for
@@ -28,3 +35,12 @@ class _Clock(event.Listener):
 _clock = _Clock()
 event.register("numba:compile", _clock)
 now = _clock.now
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    _clock.on_start(None)
+    try:
+        yield
+    finally:
+        _clock.on_end(None)

@@ -1,17 +1,21 @@
-"""HiGHS, set up so that `proved` means proved."""
+"""Linear and integer models, solved by HiGHS within a time limit.
 
-from concurrent.futures import ThreadPoolExecutor
+What HiGHS proves holds only to its tolerances. `proofs.CheckedModel` takes those into account.
+"""
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .base import Budget
+from .highs.remote import RemoteHighs
 
 SCALED_SIZE = 1e3
 """HiGHS's tolerances are absolute, about 1e-6, so real costs are scaled until a solution's add up
 to about this."""
 LARGEST_COST = 1e18
+UNEVEN_COSTS = "the costs differ too much in size for HiGHS to give a proof"
 
 
 @dataclass(frozen=True)
@@ -22,21 +26,21 @@ class Outcome:
     """That point is optimal or, if there is none, the model is infeasible."""
     bound: float | None
     """No feasible point costs less."""
+    reason: str = ""
+    """Why there is no proof, unless time ran out."""
 
 
 class Model:
     """Minimise `costs @ x` for `lower <= x <= upper`, under rows added as they are needed."""
 
     def __init__(self, costs: np.ndarray, lower: Any = 0.0, upper: Any = 1.0) -> None:
-        import highspy
-
-        self.highs = highspy.Highs()
-        self.highs.silent()
+        self.highs = RemoteHighs()
         # The default gaps stop the search before the optimum is proved.
         self.highs.setOptionValue("mip_rel_gap", 0.0)
         self.highs.setOptionValue("mip_abs_gap", 0.0)
         self.count = len(costs)
         self.integer = False
+        self._reduced_costs: np.ndarray | None = None
         self.costs, self.whole = costs, not (costs % 1).any()
         self.highs.addVars(self.count, _filled(lower, self.count), _filled(upper, self.count))
         sizes, factor = np.abs(costs[costs != 0]), 1.0
@@ -46,7 +50,7 @@ class Model:
         self._rescale(factor)
 
     def _rescale(self, factor: float) -> None:
-        self.scale = 2.0 ** np.ceil(np.log2(factor))  # a power of two loses no digits
+        self.scale = power_of_two(factor)
         self.highs.changeColsCost(self.count, _indices(self.count), self.costs * self.scale)
 
     def add_rows(self, matrix: Any, lower: Any = -np.inf, upper: Any = np.inf) -> None:
@@ -71,7 +75,9 @@ class Model:
             self.highs.setOptionValue(f"mip_heuristic_run_{name}", False)
 
     def reduced_costs(self) -> np.ndarray:
-        return np.array(self.highs.getSolution().col_dual) / self.scale
+        """Those of the last solve, which must have been of the linear model."""
+        assert self._reduced_costs is not None
+        return self._reduced_costs / self.scale
 
     def solve(self, budget: Budget, start: np.ndarray | None = None) -> Outcome:
         """Solve within the budget, from the feasible point `start` if one is known."""
@@ -82,56 +88,30 @@ class Model:
             used = float(sizes @ np.abs(outcome.values)) or sizes[sizes > 0].min()
             if used * self.scale >= SCALED_SIZE / 10:
                 break
-            if not outcome.proved or sizes.max() * SCALED_SIZE / used > LARGEST_COST:
-                return Outcome(outcome.values, False, None)
+            if not outcome.proved:
+                return Outcome(outcome.values, False, None, outcome.reason)
+            if sizes.max() * SCALED_SIZE > LARGEST_COST * used:
+                return Outcome(outcome.values, False, None, UNEVEN_COSTS)
             self._rescale(SCALED_SIZE / used)
             again = self._solve(budget, start)
             outcome = Outcome(outcome.values, False, None) if again.values is None else again
         return outcome
 
     def _solve(self, budget: Budget, start: np.ndarray | None) -> Outcome:
-        import highspy
-
-        highs = self.highs
         if budget.spent:
             return Outcome(None, False, None)
+        hint = None
         if start is not None:
-            highs.setSolution(self.count, _indices(self.count), start.astype(np.float64))
-        # For an LP the limit is on the time of all runs together; for a MIP, on this run's.
-        used = 0.0 if self.integer else highs.getRunTime()
-        highs.setOptionValue("time_limit", used + budget.left)
-        if self.integer:
-            self._run_interruptibly()
-        else:
-            highs.run()
+            hint = "setSolution", (self.count, _indices(self.count), start.astype(np.float64))
+        report = self.highs.run(budget, self.integer, hint)
+        self._reduced_costs = report.reduced_costs
+        bound = report.bound / self.scale if np.isfinite(report.bound) else None
+        return Outcome(report.values, report.finished, bound, report.trouble)
 
-        status, info = highs.getModelStatus(), highs.getInfo()
-        if status == highspy.HighsModelStatus.kInfeasible:
-            return Outcome(None, True, None)
-        proved = status == highspy.HighsModelStatus.kOptimal
-        found = info.primal_solution_status == int(highspy.SolutionStatus.kSolutionStatusFeasible)
-        values = np.array(highs.getSolution().col_value) if found else None
-        if self.integer:
-            bound = info.mip_dual_bound
-        else:
-            bound = info.objective_function_value if proved else -np.inf
-        return Outcome(values, proved, bound / self.scale if np.isfinite(bound) else None)
 
-    def _run_interruptibly(self) -> None:
-        """Python sees Ctrl-C only while its main thread is outside HiGHS."""
-        cancelled = False
-
-        def poll(event: Any) -> None:
-            if cancelled:
-                event.interrupt()
-
-        self.highs.cbMipInterrupt.subscribe(poll)
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                pool.submit(self.highs.run).result()
-            finally:
-                cancelled = True
-        self.highs.cbMipInterrupt.unsubscribe(poll)
+def power_of_two(factor: float) -> float:
+    """The next one up. To scale by it loses no digits."""
+    return float(2.0 ** min(np.ceil(np.log2(factor)), 1000))
 
 
 def incidence(members: np.ndarray, columns: int) -> Any:

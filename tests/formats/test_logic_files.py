@@ -171,13 +171,16 @@ def test_an_lp_file_may_have_no_objective_and_no_constraints(write):
 
 @pytest.mark.parametrize("suffix", [".mps", ".lp"])
 def test_what_highs_writes_reads_back(tmp_path, suffix):
-    from co_gym.solvers.milp import Model
+    import highspy
 
-    model = Model(np.array([-2.5, 1, 0]), [-3, 0, 0], [4, 1, 6])
-    model.add_rows([[1, -2, 1], [0, 0, 0], [3, 1, 0]], [1, -np.inf, -np.inf], [2, 5, 9.5])
-    model.make_integer()
-    model.highs.writeModel(str(path := tmp_path / f"model{suffix}"))
-    assert co_gym.solve(co_gym.read(path)).objective == -5 * model.scale
+    highs = highspy.Highs()
+    highs.silent()
+    x, y, z = (highs.addIntegral(*one) for one in [(-3, 4, -2.5), (0, 1, 1), (0, 6, 0)])
+    highs.addConstr(1 <= x - 2 * y + z <= 2)
+    highs.addRow(-np.inf, 5, 0, [], [])
+    highs.addConstr(3 * x + y <= 9.5)
+    highs.writeModel(str(path := tmp_path / f"model{suffix}"))
+    assert co_gym.solve(co_gym.read(path)).objective == -5
 
 
 @pytest.mark.parametrize(
