@@ -1,5 +1,6 @@
 """Stable-Baselines3: our VecEnv, policy and callback, the agent `ppo`, and users' own players."""
 
+import csv
 import random
 
 import gymnasium as gym
@@ -202,6 +203,9 @@ def test_the_agent_ppo_learns_and_its_folder_works_everywhere(cli, tmp_path, mon
     monkeypatch.setattr(loop, "REPORTS", 1)
     run, problem = tmp_path / "run", ("--problem", name, "--size", 10)
     assert cli("train", *problem, "--agent", "ppo", "--steps", 40, "--out", run)[0] == 0
+    with (run / "metrics.csv").open() as file:
+        first, last = (float(row["validation_gap_percent"]) for row in csv.DictReader(file))
+    assert last < first / 3
     ours, chance = co_gym.evaluate([run, "random"], problem=name, size=14, instances=30).results
     assert ours["gap_percent"] < chance["gap_percent"] / 4
     assert cli("watch", "--solver", run, "--out", tmp_path / "end.png")[0] == 0
