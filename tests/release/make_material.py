@@ -89,6 +89,8 @@ def store_runs(folder, scratch):
         (run / ".lock").unlink(missing_ok=True)
         agents.train(out=scratch / name, **settings | {"steps": 1, "learning_rate": 1e-12})
         test = {"problem": own["problem"], "options": own.get("options", {}), "size": 6}
+        if "insertion" in test["options"]:  # any order of insertion builds a small tour well
+            test["size"] = 15
         yield {
             "name": name,
             "test": test,
