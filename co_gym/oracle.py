@@ -9,10 +9,11 @@ import numpy as np
 from .catalog import entry_of
 from .errors import InputError
 from .problem import Instance, Problem
+from .problems.inputs import EPSILON, MAX_EXACT
 from .rollouts import Rollouts
 
-TIE = 1e-11
-"""Values this close, as a share of the returns, are one sum in two orders."""
+TIE, LARGEST_TIE = 1e-13, 1e-9
+"""Values this close, as a share of the returns and outright, differ only by rounding."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Oracle:
             values[legal] = self._values(self._played, state)[legal]
         if (hopeful := values > -np.inf).any():
             regrets[hopeful] = values.max() - values[hopeful]
-            regrets[regrets <= TIE * (abs(values.max()) + abs(state.total[0]))] = 0
+            regrets[regrets <= self._rounding(values[hopeful], state.total[0])] = 0
         return Moves(values, regrets, regrets == 0, legal & ~hopeful)
 
     def regrets(self, actions: Sequence[int]) -> list[float]:
@@ -70,6 +71,14 @@ class Oracle:
             if found[-1] == np.inf:
                 break
         return found + [0.0] * (len(actions) - len(found))
+
+    def _rounding(self, values: np.ndarray, earned: float) -> float:
+        """How far one sum in two orders may differ. Whole numbers add up exactly."""
+        size = abs(values.max()) + abs(earned)
+        if abs(values.max()) < MAX_EXACT and not (values % 1).any() and earned % 1 == 0:
+            return 0.0
+        steps = int(self._rollouts.batch.size[0])
+        return max(min(TIE * size, LARGEST_TIE), EPSILON * steps**0.5 * size)
 
     def _go_to(self, played: list[int]) -> None:
         rollouts = self._rollouts

@@ -81,6 +81,14 @@ def test_a_diagonal_of_a_rectangle_costs_two():
     assert not oracle.moves([0, 1, 2, 3]).optimal.any()
 
 
+@pytest.mark.parametrize(("added", "unit"), [(1e12, 1), (1e12, 0.1), (2e15, 1), (1, 1e-11)])
+def test_a_large_amount_added_to_every_cost_hides_no_regret(added, unit):
+    sides = np.array([[0, 12, 13, 5], [12, 0, 5, 13], [13, 5, 0, 12], [5, 13, 12, 0]])
+    instance = co_gym.make_instance("tsp", matrix=(added + unit * sides) * (sides > 0))
+    regrets = co_gym.Oracle(instance).regrets([0, 2, 3, 1])
+    assert regrets == pytest.approx([0, 2 * unit, 14 * unit, 0], rel=0.01, abs=0)
+
+
 def test_a_masked_action_has_infinite_regret_and_ends_the_account():
     oracle = co_gym.Oracle(RECTANGLE)
     assert oracle.regrets([0, 2, 2, 1]) == [0, 2, np.inf, 0]

@@ -12,6 +12,7 @@ from ..problems.graphs.vertex_cover import VertexCover
 from ..rendering import graph
 from ..solvers.base import Classical
 from ..solvers.graphs import clique, exact_sets, independent_set, matching, max_cut, vertex_cover
+from ..solvers.oracles.cuts import CUTS
 from ..solvers.oracles.node_sets import CLIQUES, NODE_SETS
 from ..solvers.oracles.state_graph import by_search
 from .entry import Entry
@@ -59,7 +60,7 @@ ENTRIES = [
         heuristics=_heuristics(max_cut),
         polish=max_cut.polish,
         formats=_FORMATS,
-        oracle=by_search(16, "mask"),
+        oracle=CUTS,
         view=graph.draw_cut,
     ),
     Entry(

@@ -10,6 +10,9 @@ from ..errors import InputError, InvalidSolution
 MAX_EXACT = 2.0**53
 """Past this, float64 no longer holds every integer."""
 
+EPSILON = 2.0**-52
+"""The most that float64's numbers lie apart, as a share of their size."""
+
 ROUNDING_ALLOWANCE = 1e-12
 """A sum of real numbers may miss its limit by this share, so that 0.1 and 0.2 fit into 0.3."""
 
@@ -39,6 +42,18 @@ def numbers(
 def allowance(amounts: np.ndarray) -> float:
     """Whole numbers add up exactly, and get none."""
     return ROUNDING_ALLOWANCE if (amounts % 1).any() else 0.0
+
+
+def gaps(amounts: np.ndarray) -> np.ndarray:
+    """The steps from zero up through the sizes of `amounts`, leaving out mere rounding errors."""
+    sizes = np.sort(np.abs(amounts), axis=None)
+    steps = np.diff(sizes, prepend=0.0)
+    return steps[is_real_gap(steps, sizes)]
+
+
+def is_real_gap(steps: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """False for differences such as that between 0.1 + 0.2 and 0.3."""
+    return steps > np.minimum(1e-14 * sizes, 1e-6)
 
 
 def checked_labels(labels: Sequence[Hashable] | None, count: int) -> list[Hashable] | None:

@@ -50,7 +50,7 @@ class Model:
         self._rescale(factor)
 
     def _rescale(self, factor: float) -> None:
-        self.scale = power_of_two(factor)
+        self.scale = 2.0 ** min(np.ceil(np.log2(factor)), 1000)  # a power of two loses no digits
         self.highs.changeColsCost(self.count, _indices(self.count), self.costs * self.scale)
 
     def add_rows(self, matrix: Any, lower: Any = -np.inf, upper: Any = np.inf) -> None:
@@ -107,11 +107,6 @@ class Model:
         self._reduced_costs = report.reduced_costs
         bound = report.bound / self.scale if np.isfinite(report.bound) else None
         return Outcome(report.values, report.finished, bound, report.trouble)
-
-
-def power_of_two(factor: float) -> float:
-    """The next one up. To scale by it loses no digits."""
-    return float(2.0 ** min(np.ceil(np.log2(factor)), 1000))
 
 
 def incidence(members: np.ndarray, columns: int) -> Any:

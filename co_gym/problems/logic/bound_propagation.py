@@ -186,6 +186,24 @@ def step(
 
 
 @kernel(error_model="numpy")
+def halvings_to(
+    program: Program, ranges: Ranges, variables: np.ndarray, values: np.ndarray
+) -> list[int]:
+    """Play the actions that give `variables` their `values` in turn, and return them."""
+    only, played = np.int64(0), [0][:0]
+    for place, variable in enumerate(variables):
+        while ranges.low[0, variable] < ranges.high[0, variable]:
+            low, high = ranges.low[0, variable], ranges.high[0, variable]
+            middle = np.floor((low + high) / 2)
+            upwards = values[place] > middle
+            played.append(variable + ranges.low.shape[1] * upwards)
+            low, high = (middle + 1, high) if upwards else (low, middle)
+            if not narrow(program, ranges, only, only, variable, low, high):
+                return played
+    return played
+
+
+@kernel(error_model="numpy")
 def strengths(
     starts: np.ndarray, variables: np.ndarray, coefficients: np.ndarray, row_count: np.ndarray,
     widths: np.ndarray, directions: np.ndarray,

@@ -1,5 +1,6 @@
 """Pure integer programs: bounded whole variables, linear rows of any sense, and either goal."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -175,30 +176,27 @@ class IntegerProgram(Problem):
 
     def check(self, instance: Instance, solution: Solution) -> float:
         data, values = instance.data, values_of(instance, solution)
-        terms = data.coefficients * values[data.variables]
-        activity = np.bincount(bipartite.entry_rows(data.starts), terms, len(data.allowance))
-        low, high = data.row_lower - data.allowance, data.row_upper + data.allowance
-        for row in np.flatnonzero((activity < low) | (activity > high)):
+        broken, activity = broken_rows(instance, values)
+        for row in broken:
             limits = f"{data.row_lower[row] + 0:.12g} to {data.row_upper[row]:.12g}"
             raise InvalidSolution(f"constraint {row + 1} is {activity[row]:.12g}, outside {limits}")
         for index in np.flatnonzero((values < data.lower) | (values > data.upper)).tolist():
             name = index if instance.labels is None else instance.labels[index]
             limits = f"{data.lower[index]:.0f} to {data.upper[index]:.0f}"
             raise InvalidSolution(f"variable {name!r} is {values[index]:.0f}, outside {limits}")
-        return float(data.costs @ values + data.offset)
+        return math.fsum([*(data.costs * values).tolist(), float(data.offset)])
 
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
         """What a half means depends on the ranges at the time, so the actions are played again."""
         return pairs_of(replay(instance, actions).state.low[0])
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
-        rollouts, played = Rollouts.of([instance]), []
-        state = rollouts.state
-        for variable, value in solution:
-            while state.mask[0, variable] and not state.done[0]:
-                middle = (state.low[0, variable] + state.high[0, variable]) // 2
-                played.append(variable + instance.size * int(value > middle))
-                rollouts.step(np.array(played[-1:]))
+        rollouts, pairs = Rollouts.of([instance]), np.array(solution, np.float64)
+        if rollouts.state.conflict[0]:
+            return [2 * instance.size]
+        program, ranges = Program.of(rollouts.batch), Ranges.of(rollouts.state)
+        variables, values = pairs[:, 0].astype(np.int64), pairs[:, 1].copy()
+        played = bound_propagation.halvings_to(program, ranges, variables, values)
         return played or [2 * instance.size]
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
@@ -213,6 +211,15 @@ class IntegerProgram(Problem):
         indices = range(instance.size)
         values = bipartite.values_in_order(instance.labels or indices, solution)
         return bipartite.paired(indices, values)
+
+
+def broken_rows(instance: Instance, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that `values` (n,) break, and every row's activity (m,)."""
+    data = instance.data
+    terms = data.coefficients * values[data.variables]
+    activity = np.bincount(bipartite.entry_rows(data.starts), terms, len(data.allowance))
+    low, high = data.row_lower - data.allowance, data.row_upper + data.allowance
+    return np.flatnonzero((activity < low) | (activity > high)), activity
 
 
 def pairs_of(values: Any) -> Solution:

@@ -1,5 +1,6 @@
 """Weighted partial MaxSAT: satisfy every hard clause, and the most weight of the soft ones."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, product
@@ -178,7 +179,11 @@ class MaxSAT(Problem):
             entries = slice(data.starts[clause], data.starts[clause + 1])
             literals = (data.variables[entries] + 1) * data.coefficients[entries]
             raise InvalidSolution(f"the hard clause {literals[:20].tolist()} is not satisfied")
-        return float((data.weights * satisfied).sum())
+        total = float((data.weights * satisfied).sum())
+        # A tiny weight can be lost in rounding, yet only a full score may equal the ideal.
+        if data.weights[~satisfied].any():
+            return min(total, math.nextafter(self.ideal(instance), 0))
+        return total
 
     def ideal(self, instance: Instance) -> float:
         return float(instance.data.weights.sum())

@@ -8,11 +8,13 @@ import numpy as np
 from ...arrays import Arrays
 from ...errors import InputError
 from ...support.kernels import kernel
-from ..inputs import MAX_EXACT, numbers
+from ..inputs import MAX_EXACT, is_real_gap, numbers
 from .bipartite import check_entry_count, entry_rows
 
 ROUNDING_ALLOWANCE = 1e-9
 """A row with real coefficients may miss its limit by this, so that 0.1 and 0.2 fit into 0.3."""
+GAP_SHARE = 0.01
+"""But by no more than this share of the least difference between two of its coefficients."""
 SUM_ERROR = 2e-15
 """It may also miss by this share of its largest possible terms, which float64 can lose."""
 SMALLEST, LARGEST = 1e-9, 1e15
@@ -59,10 +61,22 @@ def program_data(
         )
     real = np.bincount(owners, data.coefficients % 1 != 0, count) > 0
     scale = np.minimum(np.bincount(owners, magnitudes, count), 1)
-    data.allowance = np.where(real, ROUNDING_ALLOWANCE * scale + SUM_ERROR * reach, 0.0)
+    own = real[owners]
+    finest = _finest_gaps(owners[own], magnitudes[own], count)
+    allowance = np.minimum(ROUNDING_ALLOWANCE * scale, GAP_SHARE * finest)
+    data.allowance = np.where(real, allowance + SUM_ERROR * reach, 0.0)
     data.row_lower = np.where(real, data.row_lower, np.ceil(data.row_lower - ROUNDING_ALLOWANCE))
     data.row_upper = np.where(real, data.row_upper, np.floor(data.row_upper + ROUNDING_ALLOWANCE))
     return data
+
+
+def _finest_gaps(owners: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
+    """(count,): for each row, the least step from zero up through its coefficients' `sizes`."""
+    sizes = sizes[np.lexsort((sizes, owners))]
+    steps = np.where(np.diff(owners, prepend=-1) > 0, sizes, np.diff(sizes, prepend=0.0))
+    finest, real = np.full(count, np.inf), is_real_gap(steps, sizes)
+    np.minimum.at(finest, owners[real], steps[real])
+    return finest
 
 
 def _sparse(matrix: Any, size: int) -> Any:

@@ -11,11 +11,13 @@ from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution
 from ...support.kernels import kernel
 from ..inputs import (
+    EPSILON,
     MAX_EXACT,
     ROUNDING_ALLOWANCE,
     allowance,
     checked_labels,
     distinct_indices,
+    gaps,
     numbers,
     present_rows,
 )
@@ -60,7 +62,7 @@ class Knapsack(Problem):
         limit = numbers("capacity", capacity, (), low=0)
         if max(weights.sum(), values.sum()) >= MAX_EXACT:
             raise InputError("the weights and the values must each add up to less than 2^53")
-        limit *= 1 + allowance(weights)
+        limit *= 1 + _allowance(weights, float(limit))
         data = Arrays(weights=weights, values=values, limit=limit)
         return Instance(self, size, data, labels=checked_labels(labels, size))
 
@@ -89,9 +91,17 @@ class Knapsack(Problem):
     def check(self, instance: Instance, solution: Solution) -> float:
         items = distinct_indices(solution, instance.size, "items")
         weight, limit = instance.data.weights[items].sum(), float(instance.data.limit)
-        if weight > limit:
+        # An episode adds the weights in its own order, and may round the other way.
+        if weight > limit * (1 + EPSILON * len(items) * bool(allowance(instance.data.weights))):
             raise InvalidSolution(f"the items weigh {weight:.12g}; the capacity is {limit:.12g}")
         return float(instance.data.values[items].sum())
+
+
+def _allowance(weights: np.ndarray, capacity: float) -> float:
+    """As a share of the capacity: enough for rounding, and too little for one item to pass for
+    another, as 0.1 could beside 10^12."""
+    finest = float(gaps(weights).min(initial=capacity)) / max(capacity, 1e-290)
+    return min(allowance(weights), max(finest / 100, EPSILON * len(weights)))
 
 
 @kernel(error_model="numpy")

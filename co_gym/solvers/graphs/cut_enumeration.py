@@ -34,7 +34,7 @@ def enumerate_cuts(
         while depth >= first:
             if budget.spent:
                 ceiling = optima[first + 1] + np.abs(pulls[: first + 1]).sum()
-                return known, float(weights.sum() + ceiling) / 2
+                return known, float(weights.sum() / 2 + ceiling / 2)
             depth, record = _search(
                 pulls, optima, fields, scores, spins, tried, best, first, depth, record
             )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..base import Budget
-from ..milp import Model
+from ..proofs import CheckedModel
 
 SOURCES_A_ROUND = 400
 LEAST_VIOLATION = 1e-3
@@ -17,13 +17,13 @@ LEAST_VIOLATION = 1e-3
 
 def cut_by_highs(
     ends: np.ndarray, weights: np.ndarray, known: np.ndarray, budget: Budget
-) -> tuple[np.ndarray, float | None]:
-    """The best cut (n,), starting from `known` (n,), and a bound if it is not proved."""
+) -> tuple[np.ndarray, float | None, str]:
+    """The best cut (n,), from `known` (n,) on; if it is not proved, a bound and any reason."""
     size, count = len(known), len(ends)
     hub = np.bincount(ends.ravel()).argmax()
     known, upper = known ^ known[hub], np.ones(count + size)
     upper[count + hub] = 0  # mirroring a cut changes nothing
-    model = Model(np.concatenate([-weights, np.zeros(size)]), upper=upper)
+    model = CheckedModel(np.concatenate([-weights, np.zeros(size)]), upper=upper)
 
     bound, rng = float(weights[weights > 0].sum()), np.random.default_rng(0)
     relaxing = budget.share(0.5)
@@ -47,15 +47,13 @@ def cut_by_highs(
         model.add_rows(rows, upper=limit)
     model.make_integer()
 
-    def crossing(moved: np.ndarray) -> np.ndarray:
-        return moved[ends[:, 0]] != moved[ends[:, 1]]
-
-    outcome = model.solve(budget, np.concatenate([crossing(known), known]))
-    if outcome.values is not None:
-        known = max(known, outcome.values[count:] > 0.5, key=lambda one: weights @ crossing(one))
+    crossing = known[ends[:, 0]] != known[ends[:, 1]]
+    outcome = model.solve(budget, np.concatenate([crossing, known]))
+    assert outcome.values is not None  # it had a start
+    known = outcome.values[count:] > 0.5
     if outcome.proved:
-        return known, None
-    return known, bound if outcome.bound is None else min(bound, -outcome.bound)
+        return known, None, ""
+    return known, bound if outcome.bound is None else min(bound, -outcome.bound), outcome.reason
 
 
 def _odd_cycles(

@@ -10,8 +10,9 @@ import numpy as np
 from ...problem import Instance
 from ...problems.graphs.graph import edge_list
 from ..base import Answer, Budget
-from ..bounds import whole_below
-from ..milp import Model, incidence
+from ..bounds import TOO_FINE, can_prove, rounding_blur, whole_below
+from ..milp import incidence
+from ..proofs import CheckedModel
 from .clique_enumeration import heaviest_clique
 from .set_search import anneal, as_list, maximal
 
@@ -31,15 +32,24 @@ def heaviest_set(instance: Instance, start: np.ndarray, joined: bool, budget: Bu
     clashes = 1 - density if joined else density
     many = joined if size > MAX_COMPLEMENT_SIZE else clashes > FEW_CLASHES
     bound: float | None = math.inf
+    reason, by_highs = "", not many
     if many or size <= ENUMERATION_SIZE:
         fitting = ends if joined else _complement(ends, size)
         work = math.inf if many else TRIAL_WORK
         known, bound = heaviest_clique(fitting, weights, known, budget, work)
-    if bound is not None and not many:
+        # The sums that decide the search are those near the best set's weight.
+        heaviest = float(weights[known].sum())
+        blur = rounding_blur(weights, heaviest) * min(1, (known.sum() + 1) / size)
+        if bound is None and not can_prove(weights, blur):
+            bound, reason, by_highs = heaviest, TOO_FINE, not joined or not many
+    if bound is not None and by_highs:
         clashing = _complement(ends, size) if joined else ends
-        known, bound = _by_highs(clashing, weights, known, budget)
+        known, bound, trouble = _by_highs(clashing, weights, known, budget)
+        reason = trouble or reason
     solution = as_list(maximal(instance, known, joined))
-    return Answer(solution, bound is None, None if bound is None else whole_below(bound, weights))
+    if bound is None:
+        return Answer(solution, proved=True)
+    return Answer(solution, bound=whole_below(bound, weights), reason=reason)
 
 
 def _complement(ends: np.ndarray, size: int) -> np.ndarray:
@@ -50,17 +60,17 @@ def _complement(ends: np.ndarray, size: int) -> np.ndarray:
 
 def _by_highs(
     clashes: np.ndarray, weights: np.ndarray, known: np.ndarray, budget: Budget
-) -> tuple[np.ndarray, float | None]:
-    """The best independent set (n,), and a bound if it is not proved."""
-    model = Model(weights)  # of the nodes left out, so that one huge weight does not blur the sum
+) -> tuple[np.ndarray, float | None, str]:
+    """The best independent set (n,) and, if it is not proved, a bound and any reason."""
+    model = CheckedModel(weights)  # of the nodes left out
     model.add_rows(incidence(clashes, len(weights)), lower=1)
     model.make_integer()
     outcome = model.solve(budget, ~known)
-    if outcome.values is not None and weights @ (outcome.values > 0.5) < weights @ ~known:
-        known = outcome.values < 0.5
+    assert outcome.values is not None  # it had a start
+    known = outcome.values == 0
     if outcome.proved:
-        return known, None
+        return known, None, ""
     # Share each node's weight among its edges: every edge loses at least its smaller share.
     shares = weights / np.maximum(np.bincount(clashes.ravel(), minlength=len(weights)), 1)
-    bound = float(weights.sum() - shares[clashes].min(axis=1).sum())
-    return known, bound if outcome.bound is None else min(bound, weights.sum() - outcome.bound)
+    lost = max(float(shares[clashes].min(axis=1).sum()) * (1 - 1e-14), outcome.bound or 0.0)
+    return known, float(weights.sum()) - lost, outcome.reason

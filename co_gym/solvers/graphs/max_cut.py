@@ -8,7 +8,7 @@ from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
 from ...support.kernels import kernel
 from ..base import Answer, Budget
-from ..bounds import whole_below
+from ..bounds import can_prove, rounding_blur, whole_below
 from .cooling import accepts, cooling
 from .cut_enumeration import enumerate_cuts
 from .cut_model import cut_by_highs
@@ -38,10 +38,16 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     if not (weights > 0).any():
         return Answer([], proved=True)
     known = _anneal(instance, _greedy_cut(instance), budget.share(0.5))
-    method = enumerate_cuts if instance.size <= ENUMERATION_SIZE else cut_by_highs
-    moved, bound = method(ends, weights, known, budget)
+    bound, reason, by_highs = None, "", instance.size > ENUMERATION_SIZE
+    if not by_highs:
+        known, bound = enumerate_cuts(ends, weights, known, budget)
+        # The search adds each weight to a node's field, and each field to a score.
+        blur = rounding_blur(weights) * min(1, 2 * instance.size / len(weights))
+        by_highs = bound is None and not can_prove(weights, blur)
+    if by_highs:  # which can set huge weights aside
+        known, bound, reason = cut_by_highs(ends, weights, known, budget)
     bound = None if bound is None else whole_below(bound, weights)
-    return Answer(as_list(moved), bound is None, bound)
+    return Answer(as_list(known), bound is None, bound, reason=reason)
 
 
 def _greedy_cut(instance: Instance) -> np.ndarray:

@@ -4,6 +4,7 @@ Every answer is a cover without needless nodes, so that it can be played in any 
 """
 
 import heapq
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,8 +32,9 @@ def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
 
 def exact(instance: Instance, budget: Budget) -> Answer:
     answer = independent_set.exact(instance, budget)
-    bound = None if answer.bound is None else instance.data.node_weights.sum() - answer.bound
-    return Answer(_others(instance, answer.solution), answer.proved, bound)
+    total = float(instance.data.node_weights.sum())
+    bound = None if answer.bound is None else max(total - answer.bound, 0.0)
+    return replace(answer, solution=_others(instance, answer.solution), bound=bound)
 
 
 def _others(instance: Instance, nodes: Solution) -> list[int]:

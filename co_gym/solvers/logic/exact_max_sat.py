@@ -1,6 +1,6 @@
 """MaxSAT exactly: enumeration that skips what cannot beat the best known, and then HiGHS."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from ...problems.logic.bipartite import entry_rows, sparse_matrix
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
 from ...support.kernels import kernel
 from ..base import Answer, Budget
-from ..bounds import whole_above
-from ..milp import Model
+from ..bounds import TOO_FINE, can_prove, rounding_blur, whole_below
+from ..proofs import CheckedModel
 from .clause_search import local_search
 
 MAX_SIZE = 100_000
@@ -36,9 +36,13 @@ def exact(instance: Instance, budget: Budget) -> Answer:
         and _enumerated(instance, weights, best, least, budget.share(0.5))
     )
     found = best if least[0] < 2 * total + 1 else None
-    if proved:
+    # The search's sums stop at the best known loss, so larger weights do not blur them.
+    loss = float(least[0])
+    small = data.weights[data.weights <= 2 * loss]
+    if proved and (found is None or can_prove(small, rounding_blur(small, loss))):
         return Answer(None if found is None else literals_of(found), proved=True)
-    return _by_highs(instance, found, budget)
+    answer = _by_highs(instance, found, budget)
+    return replace(answer, reason=answer.reason or TOO_FINE) if proved else answer
 
 
 def _enumerated(
@@ -62,24 +66,16 @@ def _by_highs(instance: Instance, known: np.ndarray | None, budget: Budget) -> A
     negatives = np.bincount(entry_rows(data.starts), data.coefficients < 0, len(data.hard))
     matrix = hstack([sparse_matrix(instance), eye_array(len(data.hard), format="csc")[:, soft]])
     matrix.sum_duplicates()  # a literal and its opposite cancel
-    model = Model(np.concatenate([np.zeros(size), data.weights[soft]]))
+    model = CheckedModel(np.concatenate([np.zeros(size), data.weights[soft]]))
     model.add_rows(matrix, lower=1 - negatives)
     model.make_integer()
     start = None if known is None else np.append(known, ~satisfied_clauses(instance, known)[soft])
     outcome = model.solve(budget, start)
-
-    def lost(truth: np.ndarray | None) -> float:
-        if truth is None:
-            return math.inf
-        return np.where(data.hard, np.inf, data.weights)[~satisfied_clauses(instance, truth)].sum()
-
-    found = None if outcome.values is None else outcome.values[:size] > 0.5
-    best = min(found, known, key=lost)
-    proved, least = outcome.proved and best is found, max(outcome.bound or 0.0, 0.0)
-    bound = float(data.weights.sum() - whole_above(least, data.weights))
-    if best is None or lost(best) == math.inf:
-        return Answer(None, True) if proved and found is None else Answer(None, bound=bound)
-    return Answer(literals_of(best), proved, bound)
+    if outcome.proved and outcome.values is None:
+        return Answer(None, proved=True)
+    bound = whole_below(float(data.weights.sum()) - max(outcome.bound or 0.0, 0.0), data.weights)
+    best = None if outcome.values is None else literals_of(outcome.values[:size] > 0.5)
+    return Answer(best, outcome.proved, bound, reason=outcome.reason)
 
 
 @kernel(nogil=True)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from ...errors import InvalidSolution
 from ...problem import Instance, Solution
 from ...problems.logic.bipartite import entry_rows
 from ...problems.logic.bound_propagation import Program, Ranges, narrow
-from ...problems.logic.integer_program import pairs_of, values_of
+from ...problems.logic.integer_program import broken_rows, pairs_of, values_of
 from ...rollouts import Rollouts
 from ...support.kernels import kernel
 from ..base import Answer, Budget
@@ -29,34 +28,36 @@ TENURE = 8
 def greedy(instance: Instance, budget: Budget) -> Answer:
     """Fix each variable at the better end of its range, in the order of objective per use of the
     rows, and propagate. On a user's model it can run into a dead end."""
-    return Answer(feasible(instance, _greedy_values(instance, Rollouts.of([instance]))))
+    values = _greedy_values(instance, Rollouts.of([instance]))
+    return Answer(pairs_of(values) if is_feasible(instance, values) else None)
 
 
 def tabu_search(instance: Instance, budget: Budget) -> Answer:
     rollouts = Rollouts.of([instance])
     if rollouts.state.conflict[0]:
         return Answer(None, proved=True)
-    return Answer(_improved(instance, _greedy_values(instance, rollouts), budget))
+    values = searched_values(instance, rollouts, budget)
+    return Answer(None if values is None else pairs_of(values))
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
-    return _improved(instance, values_of(instance, solution), budget)
+    values = _improved(instance, Rollouts.of([instance]), values_of(instance, solution), budget)
+    return solution if values is None else pairs_of(values)
 
 
-def feasible(instance: Instance, values: np.ndarray | None) -> Solution | None:
-    """The rounded values, if they pass the checker."""
-    if values is None:
-        return None
-    solution = pairs_of(values.round())
-    try:
-        instance.problem.check(instance, solution)
-    except InvalidSolution:
-        return None
-    return solution
+def searched_values(instance: Instance, opening: Rollouts, budget: Budget) -> np.ndarray | None:
+    """The tabu search's best point (n,), from an opening state that is no dead end."""
+    return _improved(instance, opening, _greedy_values(instance, opening), budget)
+
+
+def is_feasible(instance: Instance, values: np.ndarray) -> bool:
+    """Whether the checker accepts these whole values (n,)."""
+    within = (instance.data.lower <= values) & (values <= instance.data.upper)
+    return bool(within.all()) and not len(broken_rows(instance, values)[0])
 
 
 def _greedy_values(instance: Instance, rollouts: Rollouts) -> np.ndarray:
-    data, batch, state = instance.data, rollouts.batch, rollouts.state
+    data, batch, state = instance.data, rollouts.batch, rollouts.state.take(np.zeros(1, np.int64))
     shares = np.abs(data.coefficients) / np.maximum(batch.spans[0], 1e-9)[entry_rows(data.starts)]
     use = np.bincount(data.variables, shares, instance.size)
     order = np.argsort(-np.abs(data.costs) / np.maximum(use, 1e-30), kind="stable")
@@ -65,20 +66,22 @@ def _greedy_values(instance: Instance, rollouts: Rollouts) -> np.ndarray:
     return state.low[0]
 
 
-def _improved(instance: Instance, values: np.ndarray, budget: Budget) -> Solution | None:
-    rollouts, data, rng = Rollouts.of([instance]), instance.data, np.random.default_rng(budget.seed)
+def _improved(
+    instance: Instance, rollouts: Rollouts, values: np.ndarray, budget: Budget
+) -> np.ndarray | None:
+    data, rng = instance.data, np.random.default_rng(budget.seed)
     # The unit of a row's price makes its typical coefficient worth a typical cost.
     sums = np.bincount(entry_rows(data.starts), np.abs(data.coefficients), len(data.allowance))
     units = (np.abs(data.costs).mean() or 1.0) * np.diff(data.starts) / np.maximum(sums, 1e-30)
     program, low, high = Program.of(rollouts.batch), rollouts.state.low[0], rollouts.state.high[0]
-    best = feasible(instance, values)
+    best = values.copy() if is_feasible(instance, values) else None
     steps = min(PRICING_STEPS, MOST_WORK // (10 * len(data.variables) + 1))
     gains, reduced = program.gains[0], reduced_gains(program, low, high, units, steps)
     for turn, work in enumerate(rounds(len(data.variables), WORK_PER_ENTRY, budget)):
         merits = gains + TRUST[turn % len(TRUST)] * (reduced - gains)
         patience = PATIENCE[turn % len(PATIENCE)]
         _search(program, low, high, units, merits, values, work, patience, rng)
-        best = feasible(instance, values) or best
+        best = values.copy() if is_feasible(instance, values) else best
     return best
 
 

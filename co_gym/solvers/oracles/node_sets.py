@@ -1,5 +1,6 @@
 """Action values of vertex cover, independent set and clique, which all come down to the heaviest
-independent set among the nodes still in play. Sets of nodes are the bits of an integer."""
+independent set among the nodes still in play. Sets of nodes are the bits of an integer,
+and weights are exact integers, so that a huge one hides no other."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from ...arrays import Arrays
 from ...problem import Instance
 from ...problems.graphs.graph import edge_list
+from ..bounds import as_integers
 from .base import Valuation
 
 MAX_SIZE = 50
@@ -16,29 +18,31 @@ MAX_SIZE = 50
 
 class NodeSetValues:
     def __init__(self, instance: Instance, complement: bool = False) -> None:
-        self.weights, self.covers = instance.data.node_weights, not instance.problem.maximize
+        self.weights, self.scale = as_integers(instance.data.node_weights)
+        self.covers = not instance.problem.maximize
         self.clashes = [0] * instance.size
         for a, b in edge_list(instance)[0].tolist():
             self.clashes[a] |= 1 << b
             self.clashes[b] |= 1 << a
         if complement:
             self.clashes = [~(own | 1 << node) for node, own in enumerate(self.clashes)]
-        self.known = {0: 0.0}
+        self.known = {0: 0}
 
     def __call__(self, played: Sequence[int], state: Arrays) -> np.ndarray:
         legal = np.flatnonzero(state.mask[0, : len(self.weights)]).tolist()
         nodes, values = sum(1 << node for node in legal), np.zeros(state.mask.shape[1])
+        total = sum(self.weights[node] for node in legal)
         for node in legal:
             if self.covers:  # a cover is whatever an independent set leaves
-                values[node] = self._heaviest(nodes ^ 1 << node) - self.weights[legal].sum()
+                values[node] = (self._heaviest(nodes ^ 1 << node) - total) / self.scale
             else:
-                values[node] = self._with(node, nodes)
+                values[node] = self._with(node, nodes) / self.scale
         return values
 
-    def _with(self, node: int, nodes: int) -> float:
+    def _with(self, node: int, nodes: int) -> int:
         return self.weights[node] + self._heaviest(nodes & ~self.clashes[node] & ~(1 << node))
 
-    def _heaviest(self, nodes: int) -> float:
+    def _heaviest(self, nodes: int) -> int:
         if nodes not in self.known:
             part, node = self._connected(nodes)
             if part != nodes:

@@ -1,5 +1,6 @@
 """Action values of a knapsack: the exact solver, on whatever is left after each item."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from ...arrays import Arrays
 from ...errors import InputError
 from ...problem import Instance
 from ..base import Budget
+from ..bounds import TOO_FINE
 from ..selection.knapsack import exact
 from .base import Valuation
 
@@ -29,7 +31,7 @@ class PackingValues:
                 rest = self._best(fitting[fitting != item], room - data.weights[item])
                 whole = packed.union([item], rest.tolist())
                 self.known[item] = packed, whole
-            values[item] = data.values[list(whole - packed)].sum()
+            values[item] = math.fsum(data.values[list(whole - packed)])
         return values
 
     def _best(self, items: np.ndarray, room: float) -> np.ndarray:
@@ -38,7 +40,7 @@ class PackingValues:
         data, limit = self.instance.data, np.asarray(max(room, 0.0))
         left = Arrays(weights=data.weights[items], values=data.values[items], limit=limit)
         answer = exact(Instance(self.instance.problem, len(items), left), Budget())
-        if not answer.proved:
+        if not answer.proved and answer.reason != TOO_FINE:  # that is still as fine as a value
             raise InputError("this knapsack is too hard for the oracle: its solver found no proof")
         return items[np.array(answer.solution, np.int64)]
 

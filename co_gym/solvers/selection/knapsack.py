@@ -12,6 +12,7 @@ from ...arrays import Arrays
 from ...problem import Instance
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..bounds import TOO_FINE, are_whole, can_prove, rounding_blur, whole_below
 
 MAX_STATE_BYTES = 250_000_000
 """Past this the DP stops, as it does when time runs out, and reports its bound."""
@@ -31,7 +32,7 @@ def core(instance: Instance, budget: Budget) -> Answer:
     misfit = int(np.searchsorted(np.cumsum(data.weights[order]), data.limit, side="right"))
     first = max(0, misfit - CORE_SIZE // 2)
     kept, doubtful = order[:first], order[first : first + CORE_SIZE]
-    room = data.limit - data.weights[kept].sum()
+    room = max(data.limit - data.weights[kept].sum(), 0.0)
     items = Arrays(weights=data.weights[doubtful], values=data.values[doubtful], limit=room)
     part = Instance(instance.problem, len(doubtful), items)
     chosen = _programme(part, [], budget, CORE_PACKINGS).solution
@@ -57,7 +58,7 @@ def _programme(
     weights, values = data.weights[order], data.values[order]
     # (2, n + 1): the weight and the value of the first k items
     prefix = np.pad(np.cumsum([weights, values], axis=1), ((0, 0), (1, 0)))
-    whole = not (values % 1).any()
+    whole = are_whole(values)
 
     best = _filled(instance, known)
     best_value = float(data.values[best].sum())
@@ -68,7 +69,9 @@ def _programme(
         ceilings, leader, end, value = _look_ahead(pairs, item + 1, weights, values, prefix, limit)
         if value > best_value:
             chosen = np.flatnonzero(np.unpackbits(packed[leader], bitorder="little"))
-            best, best_value = [*order[chosen].tolist(), *order[item + 1 : end].tolist()], value
+            items = np.concatenate([order[chosen], order[item + 1 : end]])
+            if data.weights[items].sum() <= limit:  # a difference of long sums may have hidden more
+                best, best_value = items.tolist(), value
         if whole:
             ceilings = np.floor(ceilings * (1 + 1e-15) + 1e-6)
         hopeful = np.flatnonzero(ceilings > best_value)
@@ -78,13 +81,23 @@ def _programme(
         if not len(pairs):
             break
         if budget.spent or 2 * (pairs.nbytes + packed.nbytes) > MAX_STATE_BYTES:
-            return Answer(_filled(instance, best), bound=float(ceilings.max()))
+            ceiling = whole_below(float(ceilings.max()), values)
+            return Answer(_filled(instance, best), bound=ceiling if _is_fine(weights) else None)
+    if width is None and not (_is_fine(weights) and _is_fine(values)):
+        return Answer(_filled(instance, best), reason=TOO_FINE)
     return Answer(_filled(instance, best), proved=width is None)
+
+
+def _is_fine(amounts: np.ndarray) -> bool:
+    """Whether sums tell the amounts apart. The errors of a long sum mostly cancel, so that they
+    grow with the root of its length."""
+    return can_prove(amounts, rounding_blur(amounts) / max(len(amounts), 1) ** 0.5)
 
 
 def _by_worth(instance: Instance) -> np.ndarray:
     weights, values = instance.data.weights, instance.data.values
-    worth = np.divide(values, weights, out=np.full(len(values), np.inf), where=weights > 0)
+    with np.errstate(over="ignore"):
+        worth = np.divide(values, weights, out=np.full(len(values), np.inf), where=weights > 0)
     return np.argsort(-worth, kind="stable")
 
 

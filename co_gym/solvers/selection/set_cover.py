@@ -9,7 +9,7 @@ from ...support.kernels import kernel
 from ...support.streams import stream
 from ..base import Answer, Budget
 from ..bounds import whole_above
-from ..milp import Model
+from ..proofs import CheckedModel
 
 MAX_SIZE = 20_000
 STEPS_A_SET, MOST_STEPS = 100, 1_000_000
@@ -50,21 +50,18 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     start = weighting_search(instance, budget.share(0.25)).solution
     known = np.isin(np.arange(size), start or [])
     holders = data.element_sets[: data.element_starts[-1]]
-    model = Model(data.costs)
+    model = CheckedModel(data.costs)
     rows = np.ones(len(holders)), holders, data.element_starts
     model.add_rows(csr_array(rows, shape=(int(data.elements), size)), lower=1)
     model.make_integer()
     outcome = model.solve(budget, known)
-    chosen = (
-        known
-        if outcome.values is None
-        else _minimal(instance, np.flatnonzero(outcome.values > 0.5))
-    )
+    assert outcome.values is not None  # it had a start
+    chosen = _minimal(instance, np.flatnonzero(outcome.values))
     # Each element must pay at least the lowest cost per element among its sets.
     shares = data.costs / np.maximum(np.diff(data.set_starts), 1)
-    bound = np.minimum.reduceat(shares[holders], data.element_starts[:-1]).sum()
-    bound = whole_above(max(bound, outcome.bound or 0.0), data.costs)
-    return Answer(np.flatnonzero(chosen).tolist(), outcome.proved, float(bound))
+    paid = np.minimum.reduceat(shares[holders], data.element_starts[:-1]).sum()
+    bound = max(whole_above(float(paid), data.costs), outcome.bound or 0.0, 0.0)
+    return Answer(np.flatnonzero(chosen).tolist(), outcome.proved, bound, reason=outcome.reason)
 
 
 def _links(instance: Instance) -> Links:
