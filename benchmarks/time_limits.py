@@ -60,11 +60,14 @@ def timings(name: str, options: dict[str, Any], top: int) -> Iterator[tuple[str,
             continue
         shape = "".join(f" {key}={value}" for key, value in options.items())
         label = f"{name}{shape} {instance.size} {solver or 'default'}{'+polish' * polish}"
-        yield label, {
-            "seconds": round(time.perf_counter() - began, 2),
-            "cpu_seconds": round(time.process_time() - began_cpu, 2),
-            "status": result.status,
-        }
+        yield (
+            label,
+            {
+                "seconds": round(time.perf_counter() - began, 2),
+                "cpu_seconds": round(time.process_time() - began_cpu, 2),
+                "status": result.status,
+            },
+        )
 
 
 def main() -> None:

@@ -84,7 +84,7 @@ def test_a_diagonal_of_a_rectangle_costs_two():
 @pytest.mark.parametrize(("added", "unit"), [(1e12, 1), (1e12, 0.1), (2e15, 1), (1, 1e-11)])
 def test_a_large_amount_added_to_every_cost_hides_no_regret(added, unit):
     sides = np.array([[0, 12, 13, 5], [12, 0, 5, 13], [13, 5, 0, 12], [5, 13, 12, 0]])
-    instance = co_gym.make_instance("tsp", matrix=(added + unit * sides) * (sides > 0))
+    instance = co_gym.make_instance("tsp", costs=(added + unit * sides) * (sides > 0))
     regrets = co_gym.Oracle(instance).regrets([0, 2, 3, 1])
     assert regrets == pytest.approx([0, 2 * unit, 14 * unit, 0], rel=0.01, abs=0)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..formats.base import Format, SolutionFormat
 from ..problem import Instance, Problem, Solution
 from ..rendering.scene import View
-from ..solvers.base import Budget, Classical
+from ..solvers.base import Answer, Budget, Classical
 from ..solvers.oracles.base import Valuation
 from ..solvers.oracles.state_graph import ANY_PROBLEM
 from ..solvers.random_play import random_play
@@ -28,6 +28,7 @@ class Entry:
     """A slow heuristic that references use where no exact solver applies, if it can run."""
     relaxation: Callable[[Instance], Instance] | None = None
     """An instance of another problem, whose optimum is the reference, as a bound."""
+    random: Callable[[Instance, Budget], Answer] = random_play
 
     @property
     def env_id(self) -> str:
@@ -37,4 +38,4 @@ class Entry:
     def solvers(self) -> dict[str, Classical]:
         named = {} if self.exact is None else {"exact": self.exact}
         named["heuristic"] = next(iter(self.heuristics.values()))
-        return {**named, **self.heuristics, "random": Classical(random_play)}
+        return {**named, **self.heuristics, "random": Classical(self.random)}

@@ -10,6 +10,7 @@ from ..problems.graphs.matching import Matching
 from ..problems.graphs.max_cut import MaxCut
 from ..problems.graphs.vertex_cover import VertexCover
 from ..rendering import graph
+from ..solvers import random_draws
 from ..solvers.base import Classical
 from ..solvers.graphs import clique, exact_sets, independent_set, matching, max_cut, vertex_cover
 from ..solvers.oracles.cuts import CUTS
@@ -35,6 +36,7 @@ ENTRIES = [
         solution_format=PACE_COVER,
         oracle=NODE_SETS,
         view=graph.draw_cover,
+        random=random_draws.drawing(random_draws.cover),
     ),
     Entry(
         IndependentSet,
@@ -44,6 +46,7 @@ ENTRIES = [
         formats=_FORMATS,
         oracle=NODE_SETS,
         view=graph.draw_independent_set,
+        random=random_draws.drawing(random_draws.independent_set),
     ),
     Entry(
         Clique,
@@ -53,6 +56,7 @@ ENTRIES = [
         formats=_FORMATS,
         oracle=CLIQUES,
         view=graph.draw_clique,
+        random=random_draws.drawing(random_draws.clique),
     ),
     Entry(
         MaxCut,
@@ -62,6 +66,7 @@ ENTRIES = [
         formats=_FORMATS,
         oracle=CUTS,
         view=graph.draw_cut,
+        random=random_draws.drawing(random_draws.cut),
     ),
     Entry(
         Matching,
@@ -74,5 +79,6 @@ ENTRIES = [
         formats=_FORMATS,
         oracle=by_search(12),
         view=graph.draw_matching,
+        random=random_draws.drawing(random_draws.pairs),
     ),
 ]

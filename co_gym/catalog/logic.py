@@ -6,6 +6,7 @@ from ..problems.logic.integer_program import IntegerProgram
 from ..problems.logic.max_sat import MaxSAT
 from ..rendering.formula import draw_formula
 from ..rendering.program import draw_program
+from ..solvers import random_draws
 from ..solvers.base import Classical
 from ..solvers.logic import clause_search, exact_max_sat, exact_program, program_search
 from ..solvers.oracles.state_graph import by_search
@@ -23,6 +24,7 @@ ENTRIES = [
         formats=[CNF_FILE],
         oracle=by_search(10, "mask", "values", "conflict"),
         view=draw_formula,
+        random=random_draws.drawing(random_draws.assignment),
     ),
     Entry(
         IntegerProgram,
@@ -36,5 +38,6 @@ ENTRIES = [
         formats=[MULTI_KNAPSACK_FILE, MPS_FILE, LP_FILE],
         oracle=by_search(10, "mask", "low", "high", "owed", "conflict"),
         view=draw_program,
+        random=random_draws.drawing(random_draws.point),
     ),
 ]

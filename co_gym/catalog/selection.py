@@ -5,6 +5,7 @@ from ..problems.selection.knapsack import Knapsack
 from ..problems.selection.set_cover import SetCover
 from ..rendering.knapsack import draw_knapsack
 from ..rendering.set_cover import draw_sets
+from ..solvers import random_draws
 from ..solvers.base import Classical
 from ..solvers.oracles.packings import PACKINGS
 from ..solvers.oracles.state_graph import by_search
@@ -22,6 +23,7 @@ ENTRIES = [
         formats=[OR_LIBRARY_COVER],
         oracle=by_search(12),
         view=draw_sets,
+        random=random_draws.drawing(random_draws.sets),
     ),
     Entry(
         Knapsack,
@@ -30,5 +32,6 @@ ENTRIES = [
         formats=[KNAPSACK_FILE, ITEM_TABLE],
         oracle=PACKINGS,
         view=draw_knapsack,
+        random=random_draws.drawing(random_draws.packing),
     ),
 ]

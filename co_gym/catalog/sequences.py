@@ -4,6 +4,7 @@ from ..problems.sequences.run_length import RunLength
 from ..problems.sequences.sort import Sort
 from ..rendering.pointer_tasks import draw_hull, draw_order, draw_triangles
 from ..rendering.run_length import draw_runs
+from ..solvers import random_draws
 from ..solvers.base import Classical
 from ..solvers.oracles.state_graph import by_search
 from ..solvers.sequences import pointer_tasks
@@ -16,6 +17,7 @@ ENTRIES = [
         heuristics={"greedy": Classical(pointer_tasks.smallest_first)},
         oracle=by_search(10),
         view=draw_order,
+        random=random_draws.drawing(random_draws.ordering),
     ),
     Entry(
         ConvexHull,
@@ -23,6 +25,7 @@ ENTRIES = [
         heuristics={"monotone-chain": Classical(pointer_tasks.monotone_chain)},
         oracle=by_search(10),
         view=draw_hull,
+        random=random_draws.drawing(random_draws.polygon),
     ),
     Entry(
         Delaunay,
@@ -30,6 +33,7 @@ ENTRIES = [
         heuristics={"sweep": Classical(pointer_tasks.sweep)},
         oracle=by_search(5),
         view=draw_triangles,
+        random=random_draws.drawing(random_draws.triangles),
     ),
     Entry(
         RunLength,
@@ -37,5 +41,6 @@ ENTRIES = [
         heuristics={"scan": Classical(pointer_tasks.scan)},
         oracle=by_search(8),
         view=draw_runs,
+        random=random_draws.drawing(random_draws.runs),
     ),
 ]

@@ -1,6 +1,7 @@
 """The `random` solver: a uniform choice among the legal actions at every step."""
 
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,13 +9,18 @@ from ..problem import Instance
 from ..rollouts import Rollouts
 from .base import Answer, Budget
 
+Finish = Callable[[list[int], np.random.Generator], Answer]
 
-def random_play(instance: Instance, budget: Budget) -> Answer:
+
+def random_play(instance: Instance, budget: Budget, finish: Finish | None = None) -> Answer:
+    """If time runs out, `finish` makes an answer of the actions so far."""
     # The content enters the seed so that a test set's instances are not all played alike.
     rng = np.random.default_rng([budget.seed, zlib.crc32(instance.content_hash().encode())])
     rollouts = Rollouts.of([instance])
     state, actions = rollouts.state, []
     while not state.done[0]:
+        if finish and budget.spent:
+            return finish(actions, rng)
         legal = np.flatnonzero(state.mask[0])
         actions.append(int(legal[rng.integers(len(legal))]))
         rollouts.step(np.array(actions[-1:]))

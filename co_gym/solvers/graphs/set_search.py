@@ -33,7 +33,7 @@ def maximal(instance: Instance, members: np.ndarray, joined: bool) -> np.ndarray
     """The set (n,) with whatever still fits, heaviest first: an episode ends when nothing does."""
     data = instance.data
     heaviest_first = np.argsort(-data.node_weights, kind="stable")
-    return _fill(data.offsets, data.neighbours, joined, members, heaviest_first)
+    return fill(data.offsets, data.neighbours, joined, members, heaviest_first)
 
 
 def as_mask(instance: Instance, nodes: list[int]) -> np.ndarray:
@@ -45,10 +45,11 @@ def as_list(members: np.ndarray) -> list[int]:
 
 
 @kernel()
-def _fill(
+def fill(
     offsets: np.ndarray, neighbours: np.ndarray, joined: bool, members: np.ndarray,
     order: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
+    """The set (n,) with each node of `order` that fits in its turn."""
     members, count = members.copy(), members.sum()
     for node in order:
         touching = 0

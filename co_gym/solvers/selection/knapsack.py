@@ -103,10 +103,14 @@ def _by_worth(instance: Instance) -> np.ndarray:
 
 def _filled(instance: Instance, items: Sequence[int]) -> list[int]:
     """The items, and greedily whatever else fits: an episode ends only when nothing does."""
+    return filled_in_order(instance, items, _by_worth(instance))
+
+
+def filled_in_order(instance: Instance, items: Sequence[int], order: np.ndarray) -> list[int]:
     weights, limit = instance.data.weights.tolist(), float(instance.data.limit)
     packed, taken = list(items), set(items)
     load = sum(weights[item] for item in items)
-    for item in _by_worth(instance).tolist():
+    for item in order.tolist():
         if item not in taken and weights[item] <= limit - load:
             packed.append(item)
             load += weights[item]
