@@ -2,13 +2,10 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from .lettering import font_file, printable, runs
 from .palette import INK, PAPER, Colour
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in piped results
@@ -18,18 +15,6 @@ OVERSAMPLING = 2
 
 Point = Sequence[float] | np.ndarray
 Area = tuple[float, float, float, float]
-
-
-@cache
-def _font_file(bold: bool) -> Path:
-    """Matplotlib's DejaVu, which covers far more scripts than pygame's own font."""
-    spec: Any = find_spec("matplotlib")
-    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    return Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / name
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text[:200])
 
 
 class Canvas:
@@ -49,7 +34,7 @@ class Canvas:
         """Set by a view that calls a node row's move something other than its id."""
         self.surface = pygame.Surface((int(width * self.scale), int(height * self.scale)), depth=32)
         self.surface.fill(PAPER)
-        self._fonts: dict[tuple[float, bool], pygame.font.Font] = {}
+        self._fonts: dict[tuple[float, bool, str | None], pygame.font.Font] = {}
         pygame.font.init()
 
     def fit(self, points: np.ndarray, area: Area | None = None) -> np.ndarray:
@@ -137,15 +122,25 @@ class Canvas:
         anchor: str = "center", bold: bool = False, room: float | None = None,
     ) -> float:  # fmt: skip
         """Draw one line, cut to fit `room`, and return its width. Anchors are `pygame.Rect`'s."""
-        font, text = self._font(size, bold), _printable(text)
-        while room is not None and len(text) > 1 and font.size(text)[0] > room * self.scale:
+        text = printable(text)
+        while room is not None and len(text) > 1 and self.text_width(text, size, bold) > room:
             text = text[:-2] + "…"
-        image = font.render(text, True, colour)
-        self.surface.blit(image, image.get_rect(**{anchor: self._vector(at)}))
-        return image.get_width() / self.scale
+        images = [
+            self._font(size, bold, script).render(piece, True, colour)
+            for piece, script in runs(text)
+        ]
+        height = max((image.height for image in images), default=0)
+        place = pygame.Rect(0, 0, sum(image.width for image in images), height)
+        setattr(place, anchor, self._vector(at))
+        for image in images:
+            self.surface.blit(image, place)
+            place.x += image.width
+        return place.width / self.scale
 
-    def text_width(self, text: str, size: float) -> float:
-        return self._font(size, False).size(_printable(text))[0] / self.scale
+    def text_width(self, text: str, size: float, bold: bool = False) -> float:
+        pieces = runs(printable(text))
+        width = sum(self._font(size, bold, script).size(piece)[0] for piece, script in pieces)
+        return width / self.scale
 
     def image(self) -> pygame.Surface:
         if self.scale == self.zoom:
@@ -159,11 +154,14 @@ class Canvas:
         flat = np.frombuffer(bytearray(pygame.image.tobytes(image, "RGB")), np.uint8)
         return flat.reshape(image.height, image.width, 3)
 
-    def _font(self, size: float, bold: bool) -> pygame.font.Font:
-        if (size, bold) not in self._fonts:
-            height = max(1, round(size * self.scale))
-            self._fonts[size, bold] = pygame.font.Font(_font_file(bold), height)
-        return self._fonts[size, bold]
+    def _font(self, size: float, bold: bool, script: str | None) -> pygame.font.Font:
+        if (size, bold, script) not in self._fonts:
+            font = pygame.font.Font(font_file(bold), max(1, round(size * self.scale)))
+            if script is not None:  # so that Arabic letters are joined
+                font.set_script(script)
+                font.set_direction(pygame.DIRECTION_RTL)
+            self._fonts[size, bold, script] = font
+        return self._fonts[size, bold, script]
 
     def _vector(self, point: Point) -> pygame.Vector2:
         return pygame.Vector2(float(point[0]) * self.scale, float(point[1]) * self.scale)

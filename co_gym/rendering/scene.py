@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Arrays
 from ..problem import Instance
 from ..rollouts import Rollouts
+from .lettering import is_readable
 
 if TYPE_CHECKING:
     from .canvas import Canvas
@@ -52,4 +53,6 @@ class Scene:
         return self.rollouts.state.mask[0] & (not self.done)
 
     def label(self, index: int) -> str:
-        return str(index if self.instance.labels is None else self.instance.labels[index])
+        """The node's name or, if that cannot be drawn, its position among the names, from 1."""
+        name = str(index if self.instance.labels is None else self.instance.labels[index])
+        return name if is_readable(name) else f"#{index + 1}"
