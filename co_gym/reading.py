@@ -1,5 +1,6 @@
 """Open a user's file as an instance."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -7,14 +8,18 @@ from typing import Any
 from .catalog import CATALOG, entry_of, make_problem
 from .errors import InputError
 from .formats.base import FileError, Format, Source
-from .formats.table import SUFFIXES
+from .formats.table import is_table
+from .formats.unused_columns import listed
 from .problem import Instance
 from .support.notes import announce
 from .support.output import PathLike
 
 
 def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance:
-    """Read an instance. Name the `problem` where the file does not say; `options` are its own."""
+    """Read an instance. Name the `problem` where the file does not say; `options` are its own.
+
+    The instance's `notes` say what was assumed. Those that are suspicions are also warnings.
+    """
     instance = read_quietly(path, problem, **options)
     announce([(path, instance.notes)])
     return instance
@@ -22,21 +27,53 @@ def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance
 
 def read_quietly(path: PathLike, problem: str | None = None, /, **options: Any) -> Instance:
     """For callers that `announce` the notes themselves, as those of many files at once."""
-    source = Source(path)
+    source = _best_sheet(Source(path), problem)
     name = _problem_of(source) if problem is None else problem
     configured = make_problem(name, options)
     chosen, rivals = _format_of(source, name)
+    guessed = rivals is not None and not is_table(source)
     try:
         instance = chosen.read(source, configured)
     except InputError as error:
         fault = error if isinstance(error, FileError) else source.error(str(error))
-        doubt = f" (this looks like a file for {rivals[0][0]})" if rivals else ""
-        raise FileError(f"{fault}{doubt}") from None
+        doubts = source.workbook.doubts if source.workbook else []
+        if rivals:
+            doubts = [f"this looks like a file for {rivals[0][0]}"]
+        elif guessed:
+            doubts = [f"the file matches no format for {name}, so it was tried as: {chosen.name}"]
+        raise FileError("".join([str(fault), *(f" ({doubt})" for doubt in doubts)])) from None
+    if guessed:
+        source.note(f"the file does not say its format, so it was read as: {chosen.name}")
     notes = tuple(dict.fromkeys(source.notes))  # before any rival adds its own
-    for rival, other in rivals:
+    for rival, other in rivals or ():
         if _reads(other, source, rival):
             raise source.error(f"this looks like a file for {rival}, not for {name}")
     return replace(instance, name=source.plain_path.stem, notes=notes)
+
+
+def _best_sheet(source: Source, problem: str | None) -> Source:
+    """Of a workbook, the first sheet that holds a table for the problem."""
+    if source.workbook is None:
+        return source
+
+    def is_wanted(sheet: Source) -> bool:
+        if problem is None:
+            return bool(_claims(sheet))
+        formats = _suitable(sheet, entry_of(problem).formats)
+        return any(one.recognises(sheet) or one.resembles(sheet) for one in formats)
+
+    sheets = [source.on_sheet(name) for name in source.workbook.sheets]
+    chosen, *rivals = (len(sheets) > 1 and list(filter(is_wanted, sheets))) or sheets[:1]
+    others = [sheet.sheet or "" for sheet in sheets if sheet is not chosen] + source.workbook.hidden
+    if others:
+        message = f"read the sheet {chosen.sheet!r}, and left {listed(others)} unused"
+        if rivals:
+            chosen.warn(f"{message}; to read {rivals[0].sheet!r} instead, make it the first sheet")
+        else:
+            chosen.note(message)
+    for doubt in source.workbook.doubts:
+        chosen.warn(doubt)
+    return chosen
 
 
 def _reads(one: Format, source: Source, name: str) -> bool:
@@ -47,24 +84,37 @@ def _reads(one: Format, source: Source, name: str) -> bool:
     return True
 
 
+def _suitable(source: Source, formats: Iterable[Format]) -> list[Format]:
+    return [one for one in formats if source.workbook is None or ".xlsx" in one.suffixes]
+
+
 def _claims(source: Source) -> list[tuple[str, Format]]:
     recognises = cache(lambda one: one.recognises(source))
-    offered = ((name, one) for name, entry in CATALOG.items() for one in entry.formats)
-    return [(name, one) for name, one in offered if not one.only_if_asked and recognises(one)]
+    offered = [
+        (name, one)
+        for name, entry in CATALOG.items()
+        for one in _suitable(source, entry.formats)
+        if not one.only_if_asked
+    ]
+    sure = [(name, one) for name, one in offered if recognises(one)]
+    return sure or [(name, one) for name, one in offered if one.resembles(source)]
 
 
-def _format_of(source: Source, name: str) -> tuple[Format, list[tuple[str, Format]]]:
+def _format_of(source: Source, name: str) -> tuple[Format, list[tuple[str, Format]] | None]:
     """The format to read with and, if that is a guess, the other problems that claim the file."""
-    formats = entry_of(name).formats
-    if not formats:
+    if not entry_of(name).formats:
         raise source.error(f"{name} has no file format; use co_gym.make_instance")
+    formats = _suitable(source, entry_of(name).formats)
+    if not formats:
+        known = "; ".join(one.name for one in entry_of(name).formats)
+        raise source.error(f"{name} is not read from a workbook, but from: {known}")
     for one in formats:
         if one.recognises(source):
-            return one, []
+            return one, None
     claims = _claims(source)
     for one in formats:  # a file of a sister problem, such as a TSP asked for as an ATSP
-        if any(one.read is other.read for _, other in claims):
-            return one, []
+        if any(one.read is other.read for _, other in claims) or one.resembles(source):
+            return one, None
     fallback = next((one for one in formats if source.suffix in one.suffixes), formats[0])
     return fallback, claims
 
@@ -75,7 +125,7 @@ def _problem_of(source: Source) -> str:
         return names[0]
     if names:
         raise source.error(f"this could be {' or '.join(names)}; say which with --problem")
-    if source.suffix in SUFFIXES:
+    if is_table(source):
         raise source.error(
             "found no header that co-gym knows: name the columns x and y or lat and lon (cities), "
             "source and target (edges) or weight and value (items), or give a distance matrix"

@@ -9,19 +9,21 @@ from typing import Any, Literal
 from .catalog import entry_of
 from .errors import InputError, InvalidSolution, unknown
 from .formats.base import SolutionFormat, Source
-from .formats.csv_solution import CSV_SOLUTION
+from .formats.csv_solution import CSV_SOLUTION, TSV_SOLUTION, is_solution_header
 from .formats.json_solution import JSON_SOLUTION
+from .formats.table import has_header
 from .problem import Instance, Solution
 from .rollouts import replaying_actions
 from .solvers.agent_names import PRETRAINED, UNTRAINED, names_networks
 from .solvers.automatic import automatic
 from .solvers.base import Answer, Classical, Request, Solver
 from .solvers.players import FunctionPlayer, Model, ModelPlayer
-from .support.output import PathLike, suffix_of, write_whole
+from .support.output import PathLike, check_suffix, suffix_of, write_whole
 from .workers.base import HERE, Job, Workers
 
 SolverLike = str | PathLike | Solver | Model | Callable[[Any], Any]
 AUTOMATIC = "the default solver"
+SOLUTION_FORMATS = {".csv": CSV_SOLUTION, ".tsv": TSV_SOLUTION, ".json": JSON_SOLUTION}
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,10 @@ class Result:
         return "; ".join(filter(None, [own, self._reason]))
 
     def save(self, path: PathLike) -> None:
-        """Write the solution as `.json`, as `.csv`, or else in its field's format."""
+        """Write the solution as `.json`, `.csv` or `.tsv`, or else in its field's format."""
         if self.objective is None:
             raise InputError(f"there is no solution to write to {path}")
+        check_suffix(path, list(SOLUTION_FORMATS))
         write_whole(path, self._text(path))
 
     def _text(self, path: PathLike) -> str:
@@ -186,14 +189,22 @@ def _plain(value: float) -> float:
 
 def _solution_format(instance: Instance, path: PathLike) -> SolutionFormat:
     own = entry_of(instance.problem.name).solution_format or JSON_SOLUTION
-    return {".json": JSON_SOLUTION, ".csv": CSV_SOLUTION}.get(suffix_of(path), own)
+    return SOLUTION_FORMATS.get(suffix_of(path), own)
+
+
+def _format_to_read(instance: Instance, source: Source) -> SolutionFormat:
+    if source.workbook is not None:
+        return CSV_SOLUTION
+    if source.suffix == ".tsv" and not has_header(source, is_solution_header):
+        return _solution_format(instance, "")  # which 0.1.0 wrote under that suffix
+    return _solution_format(instance, source.path)
 
 
 def _from_file(path: str, instance: Instance) -> Answer:
     source, problem = Source(path), instance.problem
     try:
         solution = problem.from_labels(
-            instance, _solution_format(instance, path).read(source, instance)
+            instance, _format_to_read(instance, source).read(source, instance)
         )
         problem.check(instance, solution)
     except InvalidSolution as error:

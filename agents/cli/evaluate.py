@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from co_gym import InputError, evaluate
-from co_gym.support.output import write_whole
+from co_gym.support.output import check_suffix, write_whole
 
 from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 
@@ -20,6 +20,8 @@ def run(
 ) -> None:
     if STANDARD_OUTPUT in (csv, report):
         raise InputError("--csv and --report take a file name; for standard output use --json -")
+    for path, suffixes in ((json, [".json"]), (csv, [".csv"]), (report, [".html", ".htm"])):
+        check_suffix(path or "", suffixes)
     check_outputs([json, csv, report], [*flags.get("files", ()), flags.get("known"), *solvers])
     if "files" in flags and "instances" in flags:
         raise InputError("--instances applies to generated instances, not to --files")

@@ -3,11 +3,11 @@
 import atexit
 import gc
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
 from .arguments import build_parser
+from .streams import guarded_streams
 
 USER_MISTAKE, INTERRUPTED = 2, 130
 
@@ -18,11 +18,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from co_gym.support.notes import printing_notes
 
     atexit.register(gc.freeze)  # collecting PyTorch's and Numba's modules at exit is slow
+    outputs = [flags.get(name) for name in ("out", "json", "csv", "report")]
+    writes_files = any(isinstance(path, str) and path != "-" for path in outputs)
     try:
-        with printing_notes():
+        with guarded_streams(writes_files), printing_notes():
             importlib.import_module(f".{flags.pop('command')}", __package__).run(**flags)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (InputError, OSError) as error:
         print("co-gym: error:", " ".join(str(error).split()), file=sys.stderr)

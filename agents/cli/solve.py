@@ -9,9 +9,16 @@ from co_gym.evaluation.record import number_text, seconds_text
 from co_gym.formats.table import SUFFIXES
 from co_gym.reading import read_quietly
 from co_gym.solvers.base import Request
-from co_gym.solving import Result, check_decoder_is_used, check_suitable, find_solver, results
+from co_gym.solving import (
+    SOLUTION_FORMATS,
+    Result,
+    check_decoder_is_used,
+    check_suitable,
+    find_solver,
+    results,
+)
 from co_gym.support.notes import announce
-from co_gym.support.output import suffix_of, write_whole
+from co_gym.support.output import check_suffix, suffix_of, write_whole
 
 from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 
@@ -32,6 +39,8 @@ def run(
         raise InputError("--out holds one solution; for several files use --json")
     if out == STANDARD_OUTPUT:
         raise InputError("--out takes a file name; for standard output use --json -")
+    check_suffix(out or "", list(SOLUTION_FORMATS))
+    check_suffix(json or "", [".json"])
     check_outputs([out, json], [*files, solver])
     request = Request(**settings)
     # Every mistake is found before the first file is solved.
@@ -95,4 +104,7 @@ def _solution_text(file: str, result: Result) -> str:
     text = result._text("ids.json" if named or suffix_of(file) in SUFFIXES else "").rstrip()
     if len(text) > MOST_LETTERS_ON_A_TERMINAL and sys.stdout.isatty():
         return "The solution is too long to show; save it with --out or --json."
+    encoding = sys.stdout.encoding or "utf-8"
+    if named and text.encode(encoding, "replace").decode(encoding) != text:
+        return dumps(result.solution)  # JSON's own escapes keep the names whole
     return text

@@ -4,6 +4,8 @@ from ..formats.dimacs_graph import DIMACS_GRAPH, PACE_COVER, PACE_GRAPH
 from ..formats.edge_list import EDGE_LIST, GSET
 from ..formats.edge_table import EDGE_TABLE
 from ..formats.graph_markup import GML, GRAPHML
+from ..formats.matrix_market import MATRIX_MARKET
+from ..formats.metis import METIS
 from ..problems.graphs.clique import Clique
 from ..problems.graphs.independent_set import IndependentSet
 from ..problems.graphs.matching import Matching
@@ -19,7 +21,17 @@ from ..solvers.oracles.state_graph import by_search
 from .entry import Entry
 
 # The first also reads whatever none of them recognises.
-_FORMATS = [EDGE_LIST, DIMACS_GRAPH, PACE_GRAPH, GRAPHML, GML, GSET, EDGE_TABLE]
+_FORMATS = [
+    EDGE_LIST,
+    DIMACS_GRAPH,
+    PACE_GRAPH,
+    GRAPHML,
+    GML,
+    MATRIX_MARKET,
+    METIS,
+    GSET,
+    EDGE_TABLE,
+]
 
 
 def _heuristics(solvers: ModuleType) -> dict[str, Classical]:

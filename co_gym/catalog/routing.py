@@ -1,4 +1,5 @@
-from ..formats.places_csv import CITIES, CITIES_IF_ASKED, MATRIX, ONE_WAY_MATRIX
+from ..formats.matrix_csv import MATRIX, ONE_WAY_MATRIX
+from ..formats.places_csv import CITIES, CITIES_IF_ASKED
 from ..formats.tour import TOUR
 from ..formats.tsplib import ATSP_FILE, TSP_FILE
 from ..problems.routing.atsp import ATSP

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..formats.csv_solution import spreadsheet
 from ..solving import Result
-from ..support.output import PathLike, suffix_of, write_whole
+from ..support.output import PathLike, check_suffix, suffix_of, write_whole
 
 FORMAT_VERSION = 1
 
@@ -35,6 +35,7 @@ class Evaluation:
 
     def save(self, path: PathLike) -> None:
         """Write a report if the path ends in `.html`, the instances if `.csv`, and else JSON."""
+        check_suffix(path, [".csv", ".json", ".html", ".htm"])
         write = {".html": self._html, ".htm": self._html, ".csv": self._csv}.get(suffix_of(path))
         write_whole(path, write() if write else self._json() + "\n")
 

@@ -1,5 +1,6 @@
 """What every reader shares: a file's text, its numbers, and errors that name the line."""
 
+import copy
 import gzip
 import math
 import re
@@ -13,6 +14,7 @@ from ..errors import InputError
 from ..problem import Instance, Problem, Solution
 from ..support.notes import Suspicion
 from ..support.output import PathLike
+from .workbook import Workbook, is_workbook, read_workbook
 
 MAX_BYTES = 200_000_000
 """Of a file, after any gzip is undone."""
@@ -26,12 +28,14 @@ class FileError(InputError):
 
 
 class Source:
-    """The text of a file, plain or gzipped."""
+    """The text of a file, plain or gzipped. That of a workbook is its first sheet, as CSV."""
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self.zipped = self.path.suffix.lower() == ".gz"
         self.notes: list[str] = []
+        self.workbook: Workbook | None = None
+        self.sheet: str | None = None
         too_large = self.error(f"the file is larger than the limit of {MAX_BYTES // 10**6} MB")
         try:
             if self.path.stat().st_size > MAX_BYTES:
@@ -42,11 +46,24 @@ class Source:
             raise self.error(getattr(error, "strerror", None) or str(error)) from None
         if len(data) > MAX_BYTES:
             raise too_large
+        if is_workbook(data):
+            try:
+                self.workbook = read_workbook(data, MAX_BYTES)
+            except InputError as error:
+                raise self.error(str(error)) from None
+            self.sheet, self.text = next(iter(self.workbook.sheets.items()))
+            return
         self.text = data.decode("utf-8-sig", errors="replace")
         if "\0" in self.text:
             raise self.error("this is not UTF-8 text; save it as UTF-8, or name a gzip file .gz")
         if not self.text or self.text.isspace():
             raise self.error("the file is empty")
+
+    def on_sheet(self, name: str) -> "Source":
+        assert self.workbook is not None
+        other = copy.copy(self)
+        other.sheet, other.text, other.notes = name, self.workbook.sheets[name], []
+        return other
 
     @property
     def plain_path(self) -> Path:
@@ -71,8 +88,13 @@ class Source:
             if line := match[1].strip():
                 yield number, line
 
+    def at(self, line: int) -> str:
+        return f"{'line' if self.sheet is None else 'row'} {line}"
+
     def error(self, message: str, line: int | None = None) -> FileError:
-        return FileError(f"{self.path}{'' if line is None else f', line {line}'}: {message}")
+        sheet = "" if self.sheet is None else f", sheet {self.sheet!r}"
+        place = "" if line is None else f", {self.at(line)}"
+        return FileError(f"{self.path}{sheet}{place}: {message}")
 
     def note(self, message: str) -> None:
         """Say what was assumed or left unused."""
@@ -81,6 +103,11 @@ class Source:
     def warn(self, message: str) -> None:
         """Say why the file may not mean what it was read as."""
         self.notes.append(Suspicion(message))
+
+    def check_decoded(self, name: str, line: int | None) -> None:
+        """Other text may be in any encoding, but a garbled name would spoil the answer."""
+        if "\ufffd" in name:
+            raise self.error(f"the name {name[:40]!r} is not UTF-8; save the file as UTF-8", line)
 
     def number(self, token: str, line: int | None, what: str) -> float:
         if _NUMBER.fullmatch(token) and math.isfinite(value := float(token)):
@@ -103,9 +130,12 @@ class Format:
     """Whether the file looks like this format. It is cheap, and never raises."""
     read: Callable[[Source, Problem], Instance]
     suffixes: tuple[str, ...] = ()
-    """Where no format recognises a file, the one with its suffix gets to name the fault."""
+    """Where no format recognises a file, the one with its suffix gets to name the fault. Only
+    a format that lists `.xlsx` is offered a workbook's sheets."""
     only_if_asked: bool = False
     """Such a file is another problem's, unless this one is named."""
+    resembles: Callable[[Source], bool] = lambda source: False
+    """A weaker sign than `recognises`, which counts only if no format recognises the file."""
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,12 @@ from ..problems.logic.bipartite import MAX_ENTRIES
 from ..problems.logic.max_sat import MaxSAT
 from .base import Format, Source
 
-_HEADER = re.compile(r"(?:^|[\r\n])[ \t]*p[ \t]+w?cnf\b", re.IGNORECASE)
+_HEADER = re.compile(r"(?:^|[\r\n])[ \t]*p[ \t]+(w?cnf|knf)\b", re.IGNORECASE)
 _HARD_CLAUSE = re.compile(r"(?:^|[\r\n])[ \t]*h[ \t]+-?\d")
 _SHORT_INTEGER = re.compile(r"-?\d{1,20}", re.ASCII)
-_NOT_CLAUSES = {"x": "XOR clauses", "a": "quantifiers", "e": "quantifiers", "k": "cardinalities"}
+_CARDINALITY = "cardinality constraints"
+_NOT_CLAUSES = {"x": "XOR clauses", "a": "quantifiers", "e": "quantifiers", "k": _CARDINALITY}
+_ZERO_ENDS = "0 ends a clause, so number the variables from 1 and write one clause a line"
 
 
 class _Header(NamedTuple):
@@ -39,6 +41,7 @@ def _read(source: Source, problem: Problem) -> Instance:
     header, ended, line = None, False, 0
     lengths, literals, weights = array("q"), array("q"), array("d")
     length = None  # of the clause that has begun and not yet ended
+    inner_zero = None  # the first line on which more follows a 0
     for line, text in source.lines():
         tokens, letter = text.split(), text[0].lower()
         if letter == "c":
@@ -51,6 +54,8 @@ def _read(source: Source, problem: Problem) -> Instance:
         header = header or _no_header(source, line, problem.max_size)
         if letter in _NOT_CLAUSES and re.match(r".\s*-?\d", text):
             raise source.error(f"{_NOT_CLAUSES[letter]} are not something that co-gym models", line)
+        if "=" in text or "<" in text or ">" in text:
+            _refuse_comparison(source, text, line)
         # SATLIB's files end with % and 0, and others with a lone 0.
         complete = ended or (length is None and len(lengths) == header.clauses)
         ended |= tokens[0] == "%"
@@ -59,10 +64,16 @@ def _read(source: Source, problem: Problem) -> Instance:
         if ended:
             raise source.error("there is more after the % that ends the formula", line)
 
-        for token in tokens:
+        for position, token in enumerate(tokens):
             if length is None:
+                if position and token not in ("h", "H"):
+                    inner_zero = inner_zero or line
+                    if header.line is None:  # no count would show that a clause was split
+                        raise source.error(f"there is a 0 inside the line; {_ZERO_ENDS}", line)
                 if len(lengths) == header.clauses:
                     message = f"there are more clauses than the {header.clauses:,} of the p line"
+                    if inner_zero:
+                        message += f", and a 0 inside line {inner_zero}; {_ZERO_ENDS}"
                     raise source.error(message, line)
                 length = 0
                 weights.append(_weight(source, token, line, header.top) if header.weighted else 1)
@@ -92,8 +103,16 @@ def _read(source: Source, problem: Problem) -> Instance:
     return problem.formula(size, np.array(lengths), flat, np.array(weights))
 
 
+def _refuse_comparison(source: Source, text: str, line: int) -> None:
+    if re.search(r"\d\s*([<>]=?|=)\s*-?\d", text):
+        raise source.error(f"{_CARDINALITY} are not something that co-gym models", line)
+
+
 def _header(source: Source, tokens: list[str], line: int, max_size: int) -> _Header:
     shape = " ".join(tokens[:2]).lower(), len(tokens)
+    if shape[0] in ("p cnf+", "p wcnf+", "p knf", "p wknf"):
+        message = f"`{shape[0]}` has {_CARDINALITY}, which co-gym does not model"
+        raise source.error(f"expected `p cnf` or `p wcnf`; {message}", line)
     if shape not in (("p cnf", 4), ("p wcnf", 4), ("p wcnf", 5)):
         raise source.error("expected `p cnf VARIABLES CLAUSES` or `p wcnf ... TOP`", line)
     size = source.whole(tokens[2], line, "the number of variables", 1, max_size)

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from ..problem import Instance, Solution
 from .base import SolutionFormat, Source
@@ -19,18 +20,24 @@ def _cell(label: object) -> str:
     )
 
 
-def _write(instance: Instance, solution: Solution, objective: float) -> str:
+def _write(instance: Instance, solution: Solution, objective: float, separator: str = ",") -> str:
     nested = any(isinstance(part, list) for part in solution)
     parts = solution if nested else [[label] for label in solution]
     columns = range(1, 1 + max(map(len, parts), default=0))
     header = ["part", *columns] if nested else ["position", "id"]
-    return spreadsheet([header, *([position, *part] for position, part in enumerate(parts, 1))])
+    body = ([position, *part] for position, part in enumerate(parts, 1))
+    return spreadsheet([header, *body], separator)
 
 
-def spreadsheet(rows: Iterable[Iterable[object]]) -> str:
+def spreadsheet(rows: Iterable[Iterable[object]], separator: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(["" if one is None else _cell(one) for one in row] for row in rows)
+    writer = csv.writer(text, delimiter=separator)
+    writer.writerows(["" if one is None else _cell(one) for one in row] for row in rows)
     return "\ufeff" + text.getvalue()  # the mark tells Excel that this is UTF-8
+
+
+def is_solution_header(header: Sequence[str]) -> bool:
+    return "id" in header or header[0] == "part"
 
 
 def _read(source: Source, instance: Instance) -> Solution:
@@ -41,7 +48,7 @@ def _read(source: Source, instance: Instance) -> Solution:
             raise source.error(f"{cell!r} is not an id of this instance", line)
         return known[cell] if cell in known else int(cell)
 
-    table = Table(source, lambda header: "id" in header or header[0] == "part", "id, or part")
+    table = Table(source, is_solution_header, "id, or part")
     if "id" in table.header:
         return [label(row["id"], line) for line, row in table]
     return [
@@ -51,3 +58,4 @@ def _read(source: Source, instance: Instance) -> Solution:
 
 
 CSV_SOLUTION = SolutionFormat(_read, _write)
+TSV_SOLUTION = SolutionFormat(_read, partial(_write, separator="\t"))

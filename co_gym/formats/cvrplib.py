@@ -8,7 +8,7 @@ from ..problem import Instance, Problem
 from ..problems.routing.cvrp import CVRP
 from .base import Format, Source
 from .tsplib import PLACE_KEYS, PLACE_SECTIONS, node_rows, read_places
-from .tsplib_text import Document, declared_type
+from .tsplib_text import Document, declared_type, refuse_foreign
 
 _WHOLE_DELIVERY_TYPES = ("CVRP", "ACVRP", "VRP")
 _LOOSE_SETTING = re.compile(
@@ -17,6 +17,7 @@ _LOOSE_SETTING = re.compile(
 
 
 def _read(source: Source, problem: Problem) -> Instance:
+    refuse_foreign(source, "CVRPLIB")
     document = Document(source)
     document.word("TYPE", [*_WHOLE_DELIVERY_TYPES, "SDVRP"], default="CVRP")
     document.refuse_others(

@@ -1,17 +1,22 @@
 """A spreadsheet of stops with demands. The capacity is the problem's option."""
 
+import re
+from dataclasses import replace
+
 from ..problem import Instance, Problem
 from ..problems.routing.cvrp import CVRP
-from .base import Format, Source
-from .places_csv import CITIES, places_table, read_points
-from .table import SUFFIXES, without_unit
+from .base import Source
+from .places_csv import CITIES_IF_ASKED, Places
+from .table import without_unit
 
 _DEMAND_HEADINGS = ("demand", "load", "quantity")
+_LIKE_A_DEPOT = re.compile(r"d[eé]p[oôó]t|warehouse|\b(hub|base|dc|hq)\b", re.IGNORECASE)
 
 
 def _read(source: Source, problem: Problem) -> Instance:
     assert isinstance(problem, CVRP)
-    table = places_table(source)
+    stops = Places(source, _DEMAND_HEADINGS)
+    table = stops.table
     columns = [heading for heading in table.header if without_unit(heading) in _DEMAND_HEADINGS]
     if len(columns) != 1:
         message = f"exactly one column must be called {' or '.join(_DEMAND_HEADINGS)}"
@@ -19,24 +24,34 @@ def _read(source: Source, problem: Problem) -> Instance:
     if problem.capacity is None:
         raise source.error("say how much a vehicle holds, with --option capacity=NUMBER")
 
-    places = read_points(places_table(source), problem.max_size + 1, columns)
-    names = [str(label).casefold() for label in places["labels"]]
+    places = stops.read(problem.max_size + 1)
+    labels = places["labels"]
+    names = [str(label).casefold() for label in labels]
     depot = names.index("depot") if "depot" in names else 0
-    demands = []
+    taken = f"the {'row named' if 'depot' in names else 'first row,'} {labels[depot]!r}"
+    taken += "" if "depot" in names else ","
+    demands, like_depots = [], []
     for index, (line, row) in enumerate(table):
         cell = row[columns[0]] or "0" * (index == depot)
         demands.append(table.number(cell, line, "the demand"))
         if index == depot and demands[-1]:
-            message = "the depot has no demand; it is the row named depot, or else the first"
-            raise source.error(message, line)
+            fault = f"{taken} was taken for the depot and has a demand of {cell[:40]}"
+            fix = "the depot's row must be named depot or come first"
+            raise source.error(f"the depot has no demand, yet {fault}; {fix}", line)
         if not 0 <= demands[-1] <= problem.capacity:
             wanted = f"from 0 to the capacity of {problem.capacity:.15g}"
             raise source.error(f"the demand must be {wanted}, not {cell[:40]}", line)
-    why = "by its name" if "depot" in names else "as the first row"
-    source.note(f"took {places['labels'][depot]!r} for the depot, {why}")
-    for column in (demands, places["coordinates"], places["labels"]):
+        if not demands[-1] and any(map(_LIKE_A_DEPOT.search, row.values())):
+            like_depots.append(index)
+
+    stops.describe("stops to deliver to", demands=columns[0])
+    source.note(f"took {taken} for the depot")
+    for other in [labels[index] for index in like_depots if index != depot][:1]:
+        fix = "to start there, name it depot"
+        source.warn(f"{other!r} looks like a depot, but was read as a customer; {fix}")
+    for column in (demands, places["coordinates"], labels):
         column.insert(0, column.pop(depot))
     return problem.build(demands=demands, capacity=problem.capacity, **places)
 
 
-DELIVERIES = Format("CSV stops", CITIES.recognises, _read, SUFFIXES, only_if_asked=True)
+DELIVERIES = replace(CITIES_IF_ASKED, name="CSV stops", read=_read)

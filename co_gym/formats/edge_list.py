@@ -9,6 +9,8 @@ from ..problem import Instance, Problem
 from .base import Format, Source
 from .edge_table import NO_HEADER
 from .graph_parts import GraphParts
+from .matrix_market import MATRIX_MARKET
+from .table import SUFFIXES, is_table
 
 _SUFFIXES = (".edges", ".edgelist")
 _SEPARATED_NUMBERS = re.compile(r"\d+ *([,;]) *\d+ *(\1|$)")
@@ -44,6 +46,7 @@ def _read_gset(source: Source, problem: Problem) -> Instance:
 
 def _read_list(source: Source, problem: Problem) -> Instance:
     parts, first, first_line, separator = GraphParts(source, problem), None, 0, None
+    needs_separator = source.suffix == ".csv" or source.workbook is not None
     for position, (line, text) in enumerate(_lines(source)):
         if position == 0 and (match := _SEPARATED_NUMBERS.match(text)):
             separator = match[1]
@@ -51,7 +54,7 @@ def _read_list(source: Source, problem: Problem) -> Instance:
         fields = [field.strip() for field in text.split(separator)]
         if position == 0 and " ".join(fields[:2]).lower() in ("source target", "from to"):
             continue
-        if (source.suffix == ".csv" and not separator) or re.search("[,;|]", "".join(fields[:2])):
+        if (needs_separator and not separator) or re.search("[,;|]", "".join(fields[:2])):
             raise source.error(NO_HEADER, line)
         if first is None:
             first, first_line = fields, line
@@ -66,7 +69,20 @@ def _read_list(source: Source, problem: Problem) -> Instance:
         parts.add_edge(parts.named(fields[0], line), parts.named(fields[1], line), weight, line)
     if first is not None and source.suffix not in _SUFFIXES:
         _refuse_header(parts, first, first_line)
+    if first is not None and len(first) == 3 and first[2] == str(parts.edge_count - 1):
+        _doubt_size_line(parts, first, first_line)
+    if is_table(source):
+        source.note("took the table for edges with no direction: two ends a row, then any weight")
     return parts.instance()
+
+
+def _doubt_size_line(parts: GraphParts, first: list[str], line: int) -> None:
+    """A sparse matrix opens with its rows, columns and entries, which read as an edge too."""
+    if all(re.fullmatch("[0-9]{1,15}", name) for name in parts.names):
+        largest = max(map(int, parts.names))
+        if largest in map(int, first[:2]):
+            doubt = "could be a matrix's rows, columns and entries, but was read as an edge"
+            parts.source.warn(f"{parts.source.at(line)} {doubt}")
 
 
 def _attribute_weight(parts: GraphParts, text: str, line: int) -> float:
@@ -97,4 +113,9 @@ def _refuse_header(parts: GraphParts, first: list[str], line: int) -> None:
 
 GSET = Format("Gset, Biq Mac", _is_gset, _read_gset)
 # Bare pairs of numbers could be many kinds of file, so only the suffix tells.
-EDGE_LIST = Format("edge list", lambda source: source.suffix in _SUFFIXES, _read_list)
+EDGE_LIST = Format(
+    "edge list",
+    lambda source: source.suffix in _SUFFIXES and not MATRIX_MARKET.recognises(source),
+    _read_list,
+    SUFFIXES,
+)

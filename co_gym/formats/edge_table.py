@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..problem import Instance, Problem
 from .base import Format, Source
 from .graph_parts import DIRECTED, GraphParts
-from .table import Table, has_header
+from .table import NUMERAL, SUFFIXES, Table, has_header
 
 NO_HEADER = "a table of edges needs a header row, such as source,target or source,target,weight"
 
@@ -51,7 +51,7 @@ def _read(source: Source, problem: Problem) -> Instance:
             if not row[column]:
                 raise source.error(f"the {column!r} cell is empty; an edge needs two nodes", line)
             if row[column].lower() in columns:
-                taken = f"line {table.header_line} was taken for the header"
+                taken = f"{source.at(table.header_line)} was taken for the header"
                 raise source.error(f"{taken}, but {row[column]!r} is also a node", line)
         if row.get("type", "").lower() == "directed":  # as Gephi marks them
             raise source.error(DIRECTED, line)
@@ -60,11 +60,14 @@ def _read(source: Source, problem: Problem) -> Instance:
         else:
             weight = 1
             for name, cell in row.items():
-                if name not in columns and re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell):
+                if name not in columns and NUMERAL.fullmatch(cell):
                     parts.refuse_stray_number(name, line)
         a, b = (node(row[column], line) for column in columns)
         parts.add_edge(a, b, weight, line)
+    ignored = [] if parts.reads_weights else list(filter(parts.names_a_weight, table.header))
+    uses = {"ends": columns, "weights": weight_column, "as asked, no weights": ignored}
+    table.describe("edges with no direction", uses)
     return parts.instance()
 
 
-EDGE_TABLE = Format("CSV edge list", lambda source: has_header(source, _is_header), _read)
+EDGE_TABLE = Format("CSV edge list", lambda source: has_header(source, _is_header), _read, SUFFIXES)

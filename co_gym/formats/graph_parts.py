@@ -52,8 +52,7 @@ class GraphParts:
 
     def named(self, name: str, line: int | None) -> int:
         if name not in self.names:
-            if "\ufffd" in name:  # different names could come out alike
-                raise self.source.error(f"the name {name[:40]!r} is not UTF-8; save as UTF-8", line)
+            self.source.check_decoded(name, line)
             if self.size == self.problem.max_size:
                 raise self.source.error(f"the graph has more than {self.size:,} nodes", line)
             self.names[name] = self.size
@@ -77,9 +76,13 @@ class GraphParts:
         if self._node_weights.setdefault(node, weight) != weight:
             raise self.source.error(f"node {self._name(node)} is given two weights", line)
 
+    @staticmethod
+    def names_a_weight(name: str) -> bool:
+        return bool(_WEIGHT_NAME.fullmatch(name))
+
     def weight_name(self, names: Iterable[str], line: int | None) -> str | None:
         """Which of the edges' columns or attributes holds the weight, if one is wanted."""
-        found = [name for name in names if self.reads_weights and _WEIGHT_NAME.fullmatch(name)]
+        found = [name for name in names if self.reads_weights and self.names_a_weight(name)]
         found = [name for name in found if name.lower() == "weight"] or found
         if len(found) > 1:
             raise self.source.error(f"both {found[0]!r} and {found[1]!r} could be the weight", line)

@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from ..problem import Instance, Problem
 from .base import Format, Source
-from .table import SUFFIXES, Table, as_ids, has_header, is_summary, rows, without_unit
+from .sum_rows import hints_at_summary, is_summary, sum_rows
+from .table import SUFFIXES, Table, as_ids, has_header, rows, without_unit
 
 # The names of each column, the most telling first.
 WEIGHT = ("weight", "weights", "mass", "cost")
@@ -66,7 +67,8 @@ def _capacity(table: Table, stated: list[tuple[int, str]]) -> float | None:
     values = [amount(table.source, cell, line, "the capacity", table) for line, cell in stated]
     for (line, cell), value in zip(stated, values, strict=True):
         if value != values[0]:
-            message = f"the capacity is {cell} here, but {stated[0][1]} on line {stated[0][0]}"
+            first = table.source.at(stated[0][0])
+            message = f"the capacity is {cell} here, but {stated[0][1]} on {first}"
             raise table.source.error(message, line)
     return values[0] if values else None
 
@@ -78,9 +80,29 @@ def _labels(source: Source, names: list[tuple[int, str]]) -> Sequence[Hashable]:
             raise source.error("the item has no name", line)
         if is_summary(name):
             raise source.error(f"the row {name!r} looks like a sum, not an item; remove it", line)
+        source.check_decoded(name, line)
         if lines.setdefault(name, line) != line:
-            raise source.error(f"the item {name[:40]!r} is already on line {lines[name]}", line)
+            first = source.at(lines[name])
+            raise source.error(f"the item {name[:40]!r} is already on {first}", line)
     return as_ids(list(lines))
+
+
+def _check_sums(
+    source: Source, names: list[tuple[int, str]], amounts: Sequence[Sequence[float]]
+) -> None:
+    """An item can equal the sum of others by chance, so only its name makes that certain."""
+    sums = set(sum_rows(amounts))
+    doubts = []
+    for index, (line, name) in enumerate(names):
+        named_so = hints_at_summary(name)
+        if index in sums and (named_so or not name):
+            raise source.error(f"the row {name!r} looks like a sum, not an item; remove it", line)
+        if index in sums or named_so:
+            sign = "is the sum of other rows" if index in sums else "is named like a sum"
+            doubts.append(f"{source.at(line)} ({name[:40]!r}) {sign}")
+    if doubts:
+        more = f", and {len(doubts) - 3:,} more" if len(doubts) > 3 else ""
+        source.warn(f"{', '.join(doubts[:3])}{more}; remove any total, as it was read as an item")
 
 
 def _read(source: Source, problem: Problem) -> Instance:
@@ -113,12 +135,18 @@ def _read(source: Source, problem: Problem) -> Instance:
         values.append(amount(source, row[value or ""], line, "a value", table))
     if not names:
         raise source.error("there are no items under the header", table.header_line)
+    uses = {"weights": weight, "values": value, "names": None if name in used else name}
+    uses |= {"the capacity": capacity, "quantities": quantity}
+    table.describe("items to pack", uses, amounts_matter=True, used_lines=dict(stated))
+    _check_sums(source, names, list(zip(weights, values, strict=True)))
     labels, limit = _labels(source, names), given_capacity(problem, _capacity(table, stated))
     if limit is None:
         raise source.error(
             "the table gives no capacity; add a capacity column or row, or pass "
             "--option capacity=NUMBER"
         )
+    if stated and limit != _capacity(table, stated):
+        source.note("the capacity option replaced the table's own")
     return problem.build(weights=weights, values=values, capacity=limit, labels=labels)
 
 

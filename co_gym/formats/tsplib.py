@@ -8,7 +8,8 @@ import numpy as np
 from ..problem import Instance, Problem
 from ..problems.routing.distances import MAX_MATRIX_SIZE
 from .base import Format, Source
-from .tsplib_text import Document, declared_type
+from .road_costs import NO_ROAD, check_negative_costs, zero_half
+from .tsplib_text import Document, declared_type, refuse_foreign
 
 PLACE_KEYS = (
     "NAME", "TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "NODE_COORD_TYPE",
@@ -45,9 +46,14 @@ def read_places(document: Document, problem: Problem) -> dict[str, Any]:
         return {"coordinates": points, "metric": metric, "labels": labels}
 
     size = document.whole("DIMENSION", 1, min(problem.max_size, MAX_MATRIX_SIZE))
-    places = {"costs": _matrix(document, size), "labels": list(range(1, size + 1))}
+    places: dict[str, Any] = {"costs": _matrix(document, size), "labels": list(range(1, size + 1))}
     for section in document.sections.keys() & {"DISPLAY_DATA_SECTION", "NODE_COORD_SECTION"}:
         places["labels"], places["display"] = node_rows(document, section, size, ("x", "y"))
+    check_negative_costs(document.source, places["costs"], places["labels"])
+    if half := zero_half(places["costs"]):
+        document.source.warn(
+            f"the {half} half of the matrix is all zeros: those roads cost nothing"
+        )
     return places
 
 
@@ -82,7 +88,11 @@ def _matrix(document: Document, size: int) -> np.ndarray:
     source, section = document.source, "EDGE_WEIGHT_SECTION"
     layout = document.word("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
     weights = np.fromiter(
-        (source.number(token, line, "a weight") for line, token in document.tokens(section)), float
+        (
+            np.inf if NO_ROAD.fullmatch(token) else source.number(token, line, "a weight")
+            for line, token in document.tokens(section)
+        ),
+        float,
     )
     full = layout == "FULL_MATRIX"
     wanted = size * size if full else size * (size + (1 if "DIAG" in layout else -1)) // 2
@@ -99,6 +109,7 @@ def _matrix(document: Document, size: int) -> np.ndarray:
 
 
 def _read(source: Source, problem: Problem) -> Instance:
+    refuse_foreign(source, "TSPLIB")
     document = Document(source)
     document.word("TYPE", ["TSP", "ATSP"], default="TSP")
     document.refuse_others(PLACE_KEYS, PLACE_SECTIONS)

@@ -7,6 +7,7 @@ from .base import Source
 
 _KEYWORD = re.compile(r"([A-Za-z][A-Za-z_0-9]*)\s*([:=]?)\s*(.*)")
 _NOT_KEYWORDS = {"NAN", "INF", "INFINITY"}
+_SIGNS = re.compile(r"DIMENSION[\s:=]+\d|EDGE_WEIGHT_TYPE|[A-Z]_SECTION", re.IGNORECASE)
 _KEYS = {
     "NAME", "TYPE", "COMMENT", "DIMENSION", "CAPACITY", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT",
     "EDGE_DATA_FORMAT", "NODE_COORD_TYPE", "DISPLAY_DATA_TYPE",
@@ -19,6 +20,14 @@ def declared_type(source: Source) -> str | None:
     if kind := re.search(r"(?:^|[\r\n])[ \t]*TYPE[ \t:=]+(\w+)", head, re.IGNORECASE):
         return kind[1].upper() if re.search("DIMENSION|_SECTION", head, re.IGNORECASE) else None
     return "" if re.search("(NODE_COORD|EDGE_WEIGHT)_SECTION", head, re.IGNORECASE) else None
+
+
+def refuse_foreign(source: Source, family: str) -> None:
+    """Many programs name a layout of their own `.tsp` or `.vrp`."""
+    if not _SIGNS.search(source.text):
+        signs = "it has no DIMENSION line and no section such as NODE_COORD_SECTION"
+        fix = "a table of places needs a header such as name,x,y and the suffix .csv"
+        raise source.error(f"this is not {family}: {signs}; {fix}")
 
 
 class Document:
