@@ -1,5 +1,6 @@
 """Open a user's file as an instance."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -8,11 +9,13 @@ from typing import Any
 from .catalog import CATALOG, entry_of, make_problem
 from .errors import InputError
 from .formats.base import FileError, Format, Source
+from .formats.line_text import has_instance_lines
+from .formats.pickled import PICKLES, refuse_pickle
 from .formats.table import is_table
 from .formats.unused_columns import listed
 from .problem import Instance
 from .support.notes import announce
-from .support.output import PathLike
+from .support.output import PathLike, suffix_of
 
 
 def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance:
@@ -27,6 +30,10 @@ def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance
 
 def read_quietly(path: PathLike, problem: str | None = None, /, **options: Any) -> Instance:
     """For callers that `announce` the notes themselves, as those of many files at once."""
+    refuse_pickle(path, problem)
+    if os.path.isdir(path) or holds_many(path):
+        kind = "a folder" if os.path.isdir(path) else "a file of many instances"
+        raise FileError(f"{path}: this is {kind}; read it with co_gym.Dataset.read")
     source = _best_sheet(Source(path), problem)
     name = _problem_of(source) if problem is None else problem
     configured = make_problem(name, options)
@@ -49,6 +56,12 @@ def read_quietly(path: PathLike, problem: str | None = None, /, **options: Any) 
         if _reads(other, source, rival):
             raise source.error(f"this looks like a file for {rival}, not for {name}")
     return replace(instance, name=source.plain_path.stem, notes=notes)
+
+
+def holds_many(path: PathLike) -> bool:
+    """Whether the file's format is one for many instances."""
+    suffix = suffix_of(path)
+    return suffix == ".npz" or (suffix not in PICKLES and has_instance_lines(path))
 
 
 def _best_sheet(source: Source, problem: str | None) -> Source:

@@ -2,9 +2,11 @@
 
 import importlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, overload
+
+import numpy as np
 
 from .catalog import entry_of
 from .errors import InputError, InvalidSolution, unknown
@@ -68,8 +70,14 @@ class Result:
         return write(self.instance, self.solution, self.objective)
 
 
+@overload
+def solve(instance: Instance, solver: SolverLike | None = None, **settings: Any) -> Result: ...
+@overload
 def solve(
-    instance: Instance,
+    instance: Sequence[Instance], solver: SolverLike | None = None, **settings: Any
+) -> list[Result]: ...
+def solve(  # type: ignore[misc]
+    instance: Instance | Sequence[Instance],
     solver: SolverLike | None = None,
     *,
     decode: str | None = None,
@@ -79,17 +87,66 @@ def solve(
     polish: bool = False,
     seconds: float | None = None,
     seed: int = 0,
-) -> Result:
+) -> Result | list[Result]:
     """Solve with a solver's name, an agent, a run folder, a solution file, a Stable-Baselines3
     model, or a function from observation to action.
 
     By default `exact` is tried where it has a chance, and then `heuristic`, for 5 s in all.
+
+    Args:
+        instance: One instance, which gives one `Result`. A `Dataset` or a list of instances gives
+            a list of results, in the same order.
+        solver: What to solve with, as above.
+        decode: For agents: `greedy`, `sample`, `beam`, `multistart`, `active-search` or `rebuild`.
+        samples: The decoder's number of episodes, starts or sweeps, or the beam's width.
+        temperature: For `sample`: it divides the logits.
+        learning_rate: For `active-search`.
+        polish: Whether to improve each solution by local search.
+        seconds: The time limit for each instance.
+        seed: For solvers that draw random numbers.
     """
     request = Request(seconds, seed, decode, samples, polish, temperature, learning_rate)
-    name, found = find_solver(instance, solver)
-    check_decoder_is_used(request, [found])
-    check_suitable(name, found, [instance], request)
-    return next(results(name, found, [instance], request))
+    if isinstance(instance, Sequence) and not isinstance(instance, str):
+        return list(solve_all(instance, solver, request))
+    return next(solve_all([instance], solver, request))
+
+
+def solve_all(
+    instances: Sequence[Instance],
+    solver: SolverLike | None,
+    request: Request,
+    workers: Workers = HERE,
+) -> Iterator[Result]:
+    """One result an instance, in order. Every mistake is found before the first is solved."""
+    instances = list(instances)
+    groups: dict[Hashable, list[Instance]] = {}
+    keys: list[tuple[str, Solver, Hashable]] = []
+    for one, (name, found) in zip(instances, solvers_for(instances, solver, request), strict=True):
+        # An agent plays a batch at once, so a batch must be of one kind.
+        kind = one.problem, one.size, *map(np.shape, vars(one.data).values())
+        keys.append((name, found, one.problem.name if isinstance(found, Classical) else kind))
+        groups.setdefault(keys[-1][2], []).append(one)
+    running: dict[Hashable, Iterator[Result]] = {}
+    for name, found, key in keys:
+        if key not in running and isinstance(found, Classical):
+            running[key] = results(name, found, groups[key], request, workers)
+        elif key not in running:  # to the end, so that only one batch is in memory
+            running[key] = iter(list(results(name, found, groups[key], request)))
+        yield next(running[key])
+
+
+def solvers_for(
+    instances: Sequence[Instance], solver: SolverLike | None, request: Request
+) -> list[tuple[str, Solver]]:
+    """Each instance's solver with its name, once it is known that each can be solved."""
+    by_problem: dict[str, tuple[str, Solver]] = {}
+    for one in instances:
+        if not isinstance(one, Instance) or one.problem.name not in by_problem:
+            name, found = find_solver(one, solver)
+            check_decoder_is_used(request, [found])
+            by_problem[one.problem.name] = name, found
+        check_suitable(*by_problem[one.problem.name], [one], request)
+    return [by_problem[one.problem.name] for one in instances]
 
 
 def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Solver]:
@@ -201,6 +258,12 @@ def _format_to_read(instance: Instance, source: Source) -> SolutionFormat:
 
 
 def _from_file(path: str, instance: Instance) -> Answer:
+    solution = read_solution(path, instance)
+    return Answer(solution, actions=replaying_actions(instance, solution))
+
+
+def read_solution(path: str, instance: Instance) -> Solution:
+    """Checked, and in indices."""
     source, problem = Source(path), instance.problem
     try:
         solution = problem.from_labels(
@@ -209,4 +272,4 @@ def _from_file(path: str, instance: Instance) -> Answer:
         problem.check(instance, solution)
     except InvalidSolution as error:
         raise source.error(str(error)) from None
-    return Answer(solution, actions=replaying_actions(instance, solution))
+    return solution

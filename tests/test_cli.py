@@ -54,6 +54,7 @@ def test_solve_prints_only_json_when_asked(cli, tsp_run):
         "bound": None,
         "remark": "",
         "notes": [],
+        "name": "square",
     }
 
 

@@ -46,6 +46,7 @@ def build_parser() -> Parser:
         ("train", "train an agent into a run folder", _train),
         ("evaluate", "compare solvers against exact references", _evaluate),
         ("solve", "solve instance files", _solve),
+        ("generate", "save generated instances, or your own files, as a dataset", _generate),
         ("watch", "watch solvers beside the optimum, play yourself, or save a GIF", _watch),
         ("list", "list the problems with their solvers, formats and limits", lambda _: None),
     ):
@@ -149,13 +150,26 @@ def _evaluate(parser: Parser) -> None:
 
 def _solve(parser: Parser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE")
+    add("files", nargs="+", metavar="FILE", help="instance files, folders of them, or datasets")
     _problem(parser)
     add("--solver", metavar="SOLVER", help=f"{SOLVER} (default: exact, then heuristic, for 5 s)")
     _solving(parser)
     add("--seed", type=int, metavar="N", help="for solvers that draw random numbers (default 0)")
-    add("--out", metavar="FILE", help="write the solution, such as a .tour")
+    add("--out", metavar="FILE", help="write the solution, such as a .tour; a .npz holds many")
     add("--json", metavar="FILE", help="write one JSON object a line; - is standard output")
+
+
+def _generate(parser: Parser) -> None:
+    _problem(parser)
+    add = parser.add_argument
+    add("--size", type=int, nargs="+", metavar="N", help="one size, or the lowest and the highest")
+    add("--instances", type=int, metavar="N", help="how many to generate (default 100)")
+    add("--seed", type=int, metavar="N", help="of the instances and the solver (default 0)")
+    add("--files", nargs="+", metavar="FILE", help="files or folders to pack, instead")
+    add("--out", required=True, metavar="FILE", help="the dataset, a .npz")
+    add("--solver", metavar="SOLVER", help="store its solutions and references; as for solve")
+    _solving(parser)
+    _workers(parser, "a classical solver")
 
 
 def _watch(parser: Parser) -> None:

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from co_gym import InputError
 from co_gym.catalog import CATALOG
 from co_gym.solvers.agent_names import names_networks, run_folders
 from co_gym.solving import SolverLike
@@ -22,12 +24,18 @@ def on_device(solver: str, device: str | None) -> SolverLike:
     return load(solver, device=device)
 
 
-def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
+def check_outputs(
+    outputs: Sequence[str | None], inputs: Sequence[str | None], instances: Sequence[str] = ()
+) -> None:
+    """`instances` are files of instances, or folders whose every file is read."""
     taken = [path for name in inputs if name is not None for path in run_folders(name) or [name]]
+    taken += instances
     for path in outputs:
         if path is not None and path != STANDARD_OUTPUT:
             check_output(path, taken)
             taken.append(path)
+            if Path(path).resolve().parent in (Path(one).resolve() for one in instances):
+                raise InputError(f"{path} would lie among the instances; name another folder")
 
 
 def trained_on(solvers: Sequence[str | None]) -> dict[str, Any]:

@@ -7,16 +7,11 @@ from typing import Any
 from co_gym import InputError
 from co_gym.evaluation.record import number_text, seconds_text
 from co_gym.formats.table import SUFFIXES
-from co_gym.reading import read_quietly
+from co_gym.instances import dataset_file
+from co_gym.instances.answers import with_results
+from co_gym.instances.dataset_reading import Reading
 from co_gym.solvers.base import Request
-from co_gym.solving import (
-    SOLUTION_FORMATS,
-    Result,
-    check_decoder_is_used,
-    check_suitable,
-    find_solver,
-    results,
-)
+from co_gym.solving import SOLUTION_FORMATS, Result, results, solvers_for
 from co_gym.support.notes import announce
 from co_gym.support.output import check_suffix, suffix_of, write_whole
 
@@ -35,33 +30,38 @@ def run(
     json: str | None = None,
     **settings: Any,
 ) -> None:
-    if out is not None and len(files) > 1:
-        raise InputError("--out holds one solution; for several files use --json")
     if out == STANDARD_OUTPUT:
         raise InputError("--out takes a file name; for standard output use --json -")
-    check_suffix(out or "", list(SOLUTION_FORMATS))
+    check_suffix(out or "", [*SOLUTION_FORMATS, ".npz"])
     check_suffix(json or "", [".json"])
-    check_outputs([out, json], [*files, solver])
+    check_outputs([out, json], [solver], files)
     request = Request(**settings)
     # Every mistake is found before the first file is solved.
     problem = problem or trained_on([solver]).get("problem")
-    instances = [read_quietly(file, problem, **options or {}) for file in files]
-    chosen = None if solver is None else on_device(solver, device)
-    solvers = [find_solver(instance, chosen) for instance in instances]
-    for instance, (name, found) in zip(instances, solvers, strict=True):
-        check_decoder_is_used(request, [found])
-        check_suitable(name, found, [instance], request)
-    announce(zip(files, (instance.notes for instance in instances), strict=True))
+    reading = Reading(files, problem, options or {})
+    parts, instances = zip(*reading.instances(), strict=True)
+    dataset = None
+    if out is not None and suffix_of(out) == ".npz":
+        dataset_file.check_dataset_output(out)
+        dataset = reading.joined()
+    elif out is not None and len(instances) > 1:
+        raise InputError("--out holds one solution; for several, name a .npz or use --json")
+    solvers = solvers_for(instances, None if solver is None else on_device(solver, device), request)
+    announce(reading.notes)
 
     lines: list[str] = []
+    solved: list[Result] = []
     try:
-        for file, instance, (name, found) in zip(files, instances, solvers, strict=True):
+        for (file, _, many), instance, (name, found) in zip(parts, instances, solvers, strict=True):
             result = next(results(name, found, [instance], request))
+            solved.append(result)
             lines.append(dumps(_record(file, result), allow_nan=False) + "\n")
             if json == STANDARD_OUTPUT:
                 print(lines[-1], end="", flush=True)
             stream = sys.stderr if json == STANDARD_OUTPUT else sys.stdout
-            print(_summary(file, result), file=stream, flush=True)
+            print(_summary(instance.name if many else file, result), file=stream, flush=True)
+            if dataset is not None or (reading.is_collection and out is None):
+                continue
             if result.feasible and out is not None:
                 result.save(out)
             elif result.feasible and json is None:
@@ -71,13 +71,15 @@ def run(
     finally:  # even after Ctrl-C, keep what has been solved
         if lines and json is not None and json != STANDARD_OUTPUT:
             write_whole(json, "".join(lines))
+        if solved and dataset is not None and out is not None:
+            dataset_file.save(with_results(dataset, solved), out)
 
 
 def _record(file: str, result: Result) -> dict[str, Any]:
     names = "solver", "decode", "objective", "feasible", "status", "bound", "solution", "seconds"
     head = {"file": file, "problem": result.instance.problem.name}
     fields = {name: getattr(result, name) for name in (*names, "remark")}
-    return head | fields | {"notes": result.instance.notes}
+    return head | fields | {"notes": result.instance.notes, "name": result.instance.name}
 
 
 def _summary(file: str, result: Result) -> str:

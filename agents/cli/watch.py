@@ -7,9 +7,9 @@ from typing import Any
 
 from co_gym import InputError, watch
 from co_gym.catalog import make_problem
+from co_gym.instances.dataset_reading import Reading
 from co_gym.instances.sizes import check_batch_size, size_range
 from co_gym.problem import Instance
-from co_gym.reading import read_quietly
 from co_gym.support.notes import announce
 
 from .common import check_outputs, on_device, trained_on
@@ -31,7 +31,7 @@ def run(
             files, solvers = [solvers[-1], *files], solvers[:-1]
     if out is not None and len(files) > 1:
         raise InputError("--out holds one instance; name one file")
-    check_outputs([out], files)
+    check_outputs([out], (), files)
     trained = trained_on(solvers) if problem is None else {}
     problem = trained.get("problem", problem)
     instances: Iterable[Instance]
@@ -44,8 +44,10 @@ def run(
     elif size is not None:
         raise InputError("--size applies to a generated instance, not to a file")
     else:
-        instances = [read_quietly(file, problem, **options or {}) for file in files]
-        notes = [(file, one.notes) for file, one in zip(files, instances, strict=True)]
+        reading = Reading(files, problem, options or {})
+        instances, notes = (instance for _, instance in reading.instances()), reading.notes
+        if out is not None and reading.is_collection:
+            notes.append((files[0], ["the picture shows the first instance"]))
     found = [on_device(solver, device) for solver in solvers]
     if out is None:  # the window stays open
         announce(notes)

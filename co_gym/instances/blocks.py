@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..arrays import Arrays
+from ..arrays import Arrays, concatenate
 from ..errors import InputError
 from ..problem import Instance, Problem, Solution
 
@@ -21,6 +21,10 @@ class Block(NamedTuple):
     problem: Problem
     size: int
     arrays: Arrays
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in vars(self.arrays).values())
 
 
 class Details(NamedTuple):
@@ -41,9 +45,11 @@ class Details(NamedTuple):
 
     @classmethod
     def from_json(cls, text: bytes) -> "Details":
-        details = cls(**json.loads(text))
-        labels = None if details.labels is None else _as_tuples(details.labels)
-        return details._replace(labels=labels, notes=tuple(details.notes))
+        try:
+            details = cls(**json.loads(text))
+            return details._replace(labels=_as_tuples(details.labels), notes=tuple(details.notes))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the dataset is damaged: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -78,10 +84,35 @@ class Contents:
 
     @classmethod
     def joined(cls, parts: Sequence["Contents"]) -> "Contents":
+        if len(parts) == 1:
+            return parts[0]
         firsts = np.cumsum([0] + [len(part.blocks) for part in parts])
         places = [part.places + np.array([at, 0]) for part, at in zip(parts, firsts, strict=False)]
         blocks = [block for part in parts for block in part.blocks]
-        return cls(blocks, np.concatenate(places), [one for part in parts for one in part.details])
+        details = [one for part in parts for one in part.details]
+        return cls(blocks, np.concatenate(places), details).merged()
+
+    def merged(self) -> "Contents":
+        """The same instances, with one block for each shape."""
+        alike: dict[Hashable, list[int]] = {}
+        for number, (problem, size, arrays) in enumerate(self.blocks):
+            shapes = ((name, one.dtype.str, one.shape[1:]) for name, one in vars(arrays).items())
+            alike.setdefault((problem, size, *sorted(shapes)), []).append(number)
+        blocks, places, members = list[Block](), self.places.copy(), self.members()
+        for first, *others in alike.values():
+            block, indices = self.blocks[first], members[first]
+            if others:
+                indices = np.concatenate([members[one] for one in (first, *others)])
+                rows = [self._rows(one, members[one]) for one in (first, *others)]
+                block = block._replace(arrays=concatenate(rows))
+                places[indices, 1] = np.arange(len(indices))
+            places[indices, 0] = len(blocks)
+            blocks.append(block)
+        return Contents(blocks, places, self.details)
+
+    def _rows(self, number: int, indices: np.ndarray) -> Arrays:
+        arrays, rows = self.blocks[number].arrays, self.places[indices, 1]
+        return arrays if np.array_equal(rows, np.arange(len(arrays))) else arrays.take(rows)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -99,7 +130,8 @@ class Contents:
         (number, row), details = self.places[index], self.details_at(index)
         problem, size, arrays = self.blocks[number]
         data = Arrays(**{name: array[row] for name, array in vars(arrays).items()})
-        return Instance(problem, size, data, details.name, details.labels, details.notes)
+        labels = None if details.labels is None else list(details.labels)
+        return Instance(problem, size, data, details.name, labels, details.notes)
 
     def take(self, indices: np.ndarray) -> "Contents":
         """It shares this one's arrays, and keeps only the blocks that it uses."""
@@ -125,7 +157,10 @@ def check_limits(count: int, nbytes: float) -> None:
 def _stacked(members: list[Instance]) -> Block:
     first = members[0]
     names = vars(first.data)
-    arrays = {name: np.array([getattr(one.data, name) for one in members]) for name in names}
+    if len(members) == 1:  # it may be large, so it is not copied
+        arrays = {name: np.asarray(array)[None] for name, array in names.items()}
+    else:
+        arrays = {name: np.array([getattr(one.data, name) for one in members]) for name in names}
     return Block(first.problem, first.size, Arrays(**arrays))
 
 

@@ -13,11 +13,18 @@ import numpy as np
 from ..catalog import make_problem
 from ..errors import InputError, InvalidSolution, whole_number
 from ..problem import Instance, Solution, as_lists
-from ..support.output import PathLike, check_output, suffix_of, write_whole
+from ..solvers.base import Request
+from ..solving import SolverLike, solve_all
+from ..support.notes import announce
+from ..support.options import configure
+from ..support.output import PathLike
+from ..support.progress import collect
 from ..support.streams import stream
+from ..workers.choice import open_workers
 from . import dataset_file
+from .answers import with_results
 from .blocks import MAX_INSTANCES, Contents, Details, check_limits
-from .dataset_reading import read_contents
+from .dataset_reading import Reading
 from .sizes import Size, check_batch_size, size_range
 
 
@@ -69,12 +76,18 @@ class Dataset(Sequence[Instance]):
     ) -> Dataset:
         """Read a folder of instance files, a list of files, or one file of many instances.
 
+        A folder is read in the natural order of its names. A solution file beside its instance,
+        such as `X.sol` or `X.opt.tour`, gives that instance's solution and reference.
+
         Args:
             paths: A folder or a file, or a list of them.
             problem: The problem's name, where the files do not say it.
             **options: The problem's own options, such as `capacity`.
         """
-        return cls._of(read_contents(paths, problem, options))
+        reading = Reading(paths, problem, options)
+        contents = reading.joined()
+        announce(reading.notes)
+        return cls._of(contents)
 
     @classmethod
     def generate(
@@ -107,10 +120,32 @@ class Dataset(Sequence[Instance]):
         Args:
             path: A file name that ends in `.npz`.
         """
-        check_dataset_output(path)
-        if not self:
-            raise InputError("the dataset is empty, so there is nothing to save")
-        write_whole(path, dataset_file.to_bytes(self._contents))
+        dataset_file.save(self._contents, path)
+
+    def solved(
+        self,
+        solver: SolverLike | None = None,
+        *,
+        workers: int | str | None = None,
+        progress: bool = False,
+        **settings: Any,
+    ) -> Dataset:
+        """A copy that holds a solver's solutions, with their objectives as the references.
+
+        A reference is marked `optimal` only where the solver proved it. A reference or a solution
+        that the dataset already has stays, unless the solver's is better or proved.
+
+        Args:
+            solver: Any solver that `co_gym.solve` takes, such as `"exact"`.
+            workers: A number of processes to run a classical solver in, or `"ray"`.
+            progress: Whether to show a progress bar on a terminal.
+            **settings: Those of `co_gym.solve`, such as `seconds`, the limit for each instance.
+        """
+        request = configure(Request(), settings, "setting")
+        with open_workers(workers) as opened:
+            found = solve_all(self, solver, request, opened)
+            results = collect(found, len(self), "solving", progress)
+        return self._of(with_results(self._contents, results))
 
     def split(self, *shares: float, seed: int = 0) -> tuple[Dataset, ...]:
         """Divide the instances at random: `training, test = data.split(0.8)`.
@@ -145,6 +180,13 @@ class Dataset(Sequence[Instance]):
         return [self._contents.details_at(index).reference for index in range(len(self))]
 
     @property
+    def statuses(self) -> list[str | None]:
+        """How far each reference can be trusted: `optimal` if co-gym proved it, `best-found` if a
+        solver found it without a proof, `best-known` if it came from you or a file, or None."""
+        details = map(self._contents.details_at, range(len(self)))
+        return [None if one.reference is None else one.status for one in details]
+
+    @property
     def solutions(self) -> list[Solution | None]:
         """Each instance's known solution, in its own ids, or None."""
         known = (self._contents.details_at(index).solution for index in range(len(self)))
@@ -162,7 +204,8 @@ class Dataset(Sequence[Instance]):
     def __getitem__(self, index: slice | Sequence[int] | np.ndarray) -> Dataset: ...
     def __getitem__(self, index: Any) -> Instance | Dataset:
         if isinstance(index, slice) or np.ndim(index):
-            return self._of(self._contents.take(np.arange(len(self))[index]))
+            chosen = index if isinstance(index, slice | np.ndarray) else list(index)
+            return self._of(self._contents.take(np.arange(len(self))[chosen]))
         return self._contents.instance(operator.index(index))
 
     def __iter__(self) -> Iterator[Instance]:
@@ -172,10 +215,13 @@ class Dataset(Sequence[Instance]):
         return self._of(Contents.joined([self._contents, Dataset(other)._contents]))
 
     def __repr__(self) -> str:
+        return f"<Dataset of {self}>"
+
+    def __str__(self) -> str:
         if not self:
-            return "<empty Dataset>"
+            return "no instances"
         sizes = " to ".join(map(str, sorted({min(self.sizes), max(self.sizes)})))
-        return f"<Dataset of {len(self):,} {self.problem} instances, size {sizes}>"
+        return f"{len(self):,} {self.problem} instance{'s' * (len(self) > 1)}, size {sizes}"
 
     def _check_one_problem(self) -> None:
         contents = self._contents
@@ -204,9 +250,3 @@ class Dataset(Sequence[Instance]):
         if value is None:
             return details
         return details._replace(reference=float(value), status="best-known")
-
-
-def check_dataset_output(path: PathLike) -> None:
-    if suffix_of(path) != ".npz" or str(path).lower().endswith(".gz"):
-        raise InputError(f"{path} must end in .npz")
-    check_output(path)
