@@ -21,7 +21,7 @@ class BestOf(NeuralSolver):
                     f"{first._problem.name} and {other} on {other._problem.name}"
                 )
         super().__init__(SEPARATOR.join(map(str, agents)))
-        self._agents = agents
+        self._agents, self.best_of = agents, len(agents)
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
         if instance.problem.hides_outcomes:

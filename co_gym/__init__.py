@@ -10,8 +10,7 @@ from .catalog.outside import load_plugins as _load_plugins
 from .catalog.outside import register
 from .conformance import check_problem
 from .errors import InputError, InputWarning, InvalidSolution
-from .evaluation.evaluate import evaluate
-from .evaluation.record import Evaluation
+from .evaluating import Evaluation, evaluate
 from .instances.dataset import Dataset
 from .oracle import Oracle
 from .problem import Instance, Problem

@@ -18,7 +18,7 @@ from .problem import Instance, Solution
 from .rollouts import replaying_actions
 from .solvers.agent_names import PRETRAINED, UNTRAINED, names_networks
 from .solvers.automatic import automatic
-from .solvers.base import Answer, Classical, Request, Solver
+from .solvers.base import Answer, Classical, Request, Solver, best_of
 from .solvers.players import FunctionPlayer, Model, ModelPlayer
 from .support.output import PathLike, check_suffix, suffix_of, write_whole
 from .workers.base import HERE, Job, Workers
@@ -45,6 +45,8 @@ class Result:
     decode: str | None = None
     """The decoder, if the solver is an agent."""
     _reason: str = field(default="", repr=False)
+    best_of: int = field(default=1, repr=False)
+    """The number of agents that competed for this answer, as 2 for `runs/a,runs/b`."""
 
     @property
     def feasible(self) -> bool:
@@ -209,7 +211,8 @@ def results(
         if name == AUTOMATIC:
             label, decode = str(answer.method), None
         label += "+polish" * request.polish
-        yield replace(checked(instance, label, answer, seconds), decode=decode)
+        result = checked(instance, label, answer, seconds)
+        yield replace(result, decode=decode, best_of=best_of(solver))
 
 
 def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Result:

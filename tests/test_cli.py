@@ -53,6 +53,7 @@ def test_solve_prints_only_json_when_asked(cli, tsp_run):
         "status": "feasible",
         "bound": None,
         "remark": "",
+        "best_of": 1,
         "notes": [],
         "name": "square",
     }

@@ -31,7 +31,7 @@ def test_a_record_by_hand():
     items = {"weights": [6, 5, 5], "values": [12, 9, 9]}
     instances = [co_gym.make_instance("knapsack", **items, capacity=room) for room in (10, 6)]
     evaluation = co_gym.evaluate("greedy", instances=instances)
-    (record,) = json.loads(evaluation._json())["results"]
+    (record,) = json.loads(evaluation.to_json())["results"]
     assert (record["mean"], record["reference_mean"], record["optimal_share"]) == (12, 15, 0.5)
     assert record["gap_percent"] == pytest.approx(100 / 6)
     assert record["reference_status"] == {"optimal": 2}

@@ -1,5 +1,6 @@
 import io
 import sys
+from dataclasses import dataclass
 from itertools import combinations
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ from PIL import Image
 
 import co_gym
 from co_gym.catalog import CATALOG, make_problem
+from co_gym.problems.routing.tsp import TSP
 from co_gym.rendering import palette
 from co_gym.rendering.canvas import Canvas, pygame
 from co_gym.solvers.base import Request
@@ -67,6 +69,43 @@ def test_an_unproved_reference_and_a_missing_oracle_are_said_to_be_so():
     assert (best.title, played.regrets) == ("best found", ())
     assert "worse than the best found" in played.verdict
     assert "up to size 8" in played.note
+
+
+def test_a_plug_in_is_measured_against_the_oracles_best_play():
+    from graph_colouring import GraphColouring
+
+    co_gym.register(GraphColouring)  # with no heuristic
+    for instance in GraphColouring().test_instances(0, 4, 7):
+        comparison = compare(instance, "random")
+        shortfall = co_gym.solve(instance, "random").objective - comparison.best.objective
+        assert sum(comparison.played[0].regrets) == shortfall
+        assert comparison.reference.title == "optimum"
+
+
+@pytest.mark.parametrize(("insertion", "title"), [(False, "optimum"), (True, "best found")])
+def test_the_oracle_proves_a_variants_optimum_only_if_its_env_reaches_all(insertion, title):
+    @dataclass(frozen=True)
+    class Variant(TSP):
+        name = "variant"
+
+    co_gym.register(Variant)
+    (instance,) = Variant(insertion=insertion).test_instances(0, 1, 7)
+    comparison = compare(instance, "random")
+    assert comparison.reference.title == title
+    shortfall = co_gym.solve(instance, "random").objective - comparison.best.objective
+    assert shortfall > 0
+    assert sum(comparison.played[0].regrets) == pytest.approx(shortfall)
+
+
+def test_the_oracle_proves_nothing_where_the_env_leaves_solutions_out():
+    (instance,) = make_problem("sdvrp", {}).test_instances(0, 1, 5)
+    played, best = compare(instance, "random").tracks
+    assert len(played.regrets)
+    assert best.title == "best found"
+
+
+def test_the_best_of_two_agents_is_titled_so(tsp_run):
+    assert compare(RECTANGLE, f"{tsp_run},{tsp_run}").played[0].title.startswith("best of 2: ")
 
 
 def test_a_tour_that_insertion_cannot_build_is_drawn_without_regrets():

@@ -61,9 +61,9 @@ def _problem(parser: Parser) -> None:
     )
 
 
-def _solving(parser: Parser) -> None:
+def _solving(parser: Parser, decoders: str | None = None) -> None:
     add = parser.add_argument
-    add("--decode", metavar="NAME", help=DECODER)
+    add("--decode", nargs=decoders, metavar="NAME", help=DECODER)
     add("--samples", type=int, metavar="N", help=SAMPLES)
     add("--temperature", type=float, metavar="T", help="for sample: divides the logits (default 1)")
     add("--learning-rate", type=float, metavar="RATE", help="for active-search")
@@ -137,14 +137,20 @@ def _evaluate(parser: Parser) -> None:
     add("--size", type=int, nargs="+", metavar="N", help="one or more sizes")
     add("--instances", type=int, metavar="N", help="test instances a size (default 100)")
     add("--seed", type=int, metavar="N", help="of the test set (default 1234)")
-    add("--files", nargs="+", metavar="FILE", help="instance files, instead of a test set")
+    add("--files", nargs="+", metavar="PATH", help="files, folders or datasets, not a test set")
     add("--known", metavar="CSV", help="the files' published values: columns file and value")
-    add("--solvers", nargs="+", metavar="SOLVER", help=SOLVER)
-    _solving(parser)
+    add(
+        "--solvers",
+        nargs="+",
+        metavar="[NAME=]SOLVER",
+        help=f"{SOLVER}. Runs given one NAME, as by NAME='runs/seed*', are the seeds of one row",
+    )
+    _solving(parser, decoders="+")
     add("--reference-seconds", type=float, metavar="S", help="for each reference (default 10)")
     _workers(parser, "the classical solvers and the references")
     add("--json", metavar="FILE", help="also write JSON; - is standard output")
     add("--csv", metavar="FILE", help="also write a row for each instance and solver")
+    add("--keep-solutions", action="store_true", help="add each solution to the JSON and the CSV")
     add("--report", metavar="FILE", help="also write a self-contained HTML page, with charts")
 
 

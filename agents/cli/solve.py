@@ -5,7 +5,7 @@ from json import dumps
 from typing import Any
 
 from co_gym import InputError
-from co_gym.evaluation.record import number_text, seconds_text
+from co_gym.evaluation.record import number_text, seconds_text, solver_title
 from co_gym.formats.table import SUFFIXES
 from co_gym.instances import dataset_file
 from co_gym.instances.answers import with_results
@@ -78,7 +78,7 @@ def run(
 def _record(file: str, result: Result) -> dict[str, Any]:
     names = "solver", "decode", "objective", "feasible", "status", "bound", "solution", "seconds"
     head = {"file": file, "problem": result.instance.problem.name}
-    fields = {name: getattr(result, name) for name in (*names, "remark")}
+    fields = {name: getattr(result, name) for name in (*names, "remark", "best_of")}
     return head | fields | {"notes": result.instance.notes, "name": result.instance.name}
 
 
@@ -96,7 +96,8 @@ def _summary(file: str, result: Result) -> str:
         verdict += f", bound {number_text(result.bound)}"
     if result.remark:
         verdict += f"; {result.remark}"
-    how = [problem.name, result.solver, result.decode, seconds_text(result.seconds)]
+    solver = solver_title(result.solver, best_of=result.best_of)
+    how = [problem.name, solver, result.decode, seconds_text(result.seconds)]
     return f"{file}: {verdict} ({', '.join(filter(None, how))})"
 
 

@@ -11,7 +11,7 @@ import torch
 from co_gym.errors import InputError, look_up, whole_number
 from co_gym.problem import Instance, Problem
 from co_gym.rollouts import Rollouts
-from co_gym.solvers.base import Answer, Request
+from co_gym.solvers.base import DECODER_OF_SETTING, Answer, Request
 
 from ..policies.base import Policy
 from .active_search import active_search, refuse_active_search
@@ -65,7 +65,7 @@ def find_decoder(request: Request) -> tuple[Decoder, int]:
     """A decoder and its number of samples. A setting that it would ignore is refused."""
     name = request.decode or "greedy"
     decoder = look_up("decoder", name, DECODERS)
-    for setting, owner in (("temperature", "sample"), ("learning_rate", "active-search")):
+    for setting, owner in DECODER_OF_SETTING.items():
         if getattr(request, setting) is not None and name != owner:
             raise InputError(f"{setting} applies to the decoder {owner}, not to {name}")
     if request.samples is None:

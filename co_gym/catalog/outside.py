@@ -37,6 +37,12 @@ def register(problem: type[Problem], *, heuristics: Mapping[str, Heuristic] | No
     add(Entry(problem, heuristics=solvers, view=draw_observation))
 
 
+def built_in_base(problem: type[Problem]) -> Entry | None:
+    """The built-in problem that a class is, or is the nearest variant of."""
+    entries = {CATALOG[name].problem: CATALOG[name] for name in _BUILT_IN}
+    return next((entries[base] for base in problem.__mro__ if base in entries), None)
+
+
 def load_plugins() -> None:
     """Import each module that an entry point names. A broken one costs only its own problems."""
     for point in entry_points(group=GROUP):

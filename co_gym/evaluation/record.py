@@ -1,98 +1,98 @@
-"""An evaluation's figures, as a table, as JSON and as CSV."""
+"""All that an evaluation keeps, and how its figures are written."""
 
-import io
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..formats.csv_solution import spreadsheet
 from ..solving import Result
-from ..support.output import PathLike, check_suffix, suffix_of, write_whole
+from .references import Reference
+from .statistics import Score
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True, repr=False)
-class Evaluation:
-    results: list[dict[str, Any]]
-    """One record for each size and solver."""
-    instances: list[dict[str, Any]]
-    """One record for each instance and solver."""
+class Worst(NamedTuple):
+    """A solver's worst result at one size, which falls short of its reference."""
+
+    result: Result
+    score: Score
+    place: int
+    reference: Reference
+    rivals: list[Result]
+    """Every solver's result on that instance."""
+
+
+@dataclass
+class Standing:
+    """How one row of the table did. Its dicts go by size, and their lists by run and instance."""
+
+    name: str
+    folders: list[str]
+    """The run folders of its agents."""
+    scores: dict[int, list[list[Score]]] = field(default_factory=dict)
+    first: dict[int, list[list[Result]]] = field(default_factory=dict)
+    """The results on the first few instances."""
+    worst: list[Worst] = field(default_factory=list)
+    overall: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return title_of(self.overall | {"solver": self.name})
+
+    def pooled(self, sizes: Iterable[int]) -> list[list[Score]]:
+        """Each run's scores at all of these sizes."""
+        by_run = zip(*(self.scores[size] for size in sizes), strict=True)
+        return [[score for part in parts for score in part] for parts in by_run]
+
+
+@dataclass
+class Record:
     settings: dict[str, Any]
+    maximize: bool
+    generated: bool
+    """Whether the instances are test sets, of sizes that the user chose."""
+    results: list[dict[str, Any]] = field(default_factory=list)
+    instances: list[dict[str, Any]] = field(default_factory=list)
+    overall: list[dict[str, Any]] = field(default_factory=list)
+    standings: list[Standing] = field(default_factory=list)
 
-    _first: dict[int, dict[str, list[Result]]] = field(default_factory=dict)
-    """For a report, by size and solver: the results on the first few instances."""
-    _worst: list[tuple[Result, dict[str, Any]]] = field(default_factory=list)
-    """Likewise: the worst result with its record, if it falls short of its reference."""
-
-    def _json(self) -> str:
-        stored = {name: getattr(self, name) for name in ("results", "instances", "settings")}
-        return json.dumps(
-            {"format_version": FORMAT_VERSION, **stored},
-            allow_nan=False,
-            default=lambda number: number.item(),
+    def json(self) -> str:
+        names = "results", "instances", "settings", "overall"
+        return _as_json(
+            {"format_version": FORMAT_VERSION} | {one: vars(self)[one] for one in names}
         )
 
-    def save(self, path: PathLike) -> None:
-        """Write a report if the path ends in `.html`, the instances if `.csv`, and else JSON."""
-        check_suffix(path, [".csv", ".json", ".html", ".htm"])
-        write = {".html": self._html, ".htm": self._html, ".csv": self._csv}.get(suffix_of(path))
-        write_whole(path, write() if write else self._json() + "\n")
-
-    def __repr__(self) -> str:
-        sizes = dict.fromkeys(record["size"] for record in self.results)
-        return "\n\n".join(
-            f"{heading}\n{_aligned(rows)}" for heading, rows in map(self._table, sizes)
-        )
-
-    def _html(self) -> str:
-        from ..report.page import report_page
-
-        return report_page(self)
-
-    def _csv(self) -> str:
-        return spreadsheet([self.instances[0], *(row.values() for row in self.instances)])
-
-    def _table(self, size: int) -> tuple[str, list[list[str]]]:
-        """A sentence on one size's instances, and its table, the headings first."""
-        records = [record for record in self.results if record["size"] == size]
-        first = records[0]
-        matched = "matched" if first["optimal_share"] is None else "optimal"
-        metrics = dict.fromkeys(name for record in records for name in record["metrics"])
-        own = [name.replace("_", " ") for name in metrics]
-        rows = [["solver", "mean", "gap ± 95%", matched, "feasible", *own, "time each"]]
-        rows += [
+    def csv(self) -> str:
+        rows = (
             [
-                record["solver"] + (f" ({record['decode']})" if record["decode"] else ""),
-                number_text(record["mean"]),
-                gap_text(record["gap_percent"], record["gap_ci95"]),
-                f"{record['matched_share']:.0%}",
-                f"{record['feasible_share']:.0%}",
-                *(_metric_text(record["metrics"].get(name)) for name in metrics),
-                seconds_text(record["seconds"]),
+                _as_json(one, ensure_ascii=False) if isinstance(one, list) else one
+                for one in row.values()
             ]
-            for record in records
-        ]
-        names = dict.fromkeys(one["name"] for one in self.instances if one["size"] == size)
-        statuses = ", ".join(f"{count} {name}" for name, count in first["reference_status"].items())
-        subject = ", ".join(names) if self.settings["files"] else f"{len(names)} instances"
-        reference = f"Reference: mean {number_text(first['reference_mean'])} ({statuses})"
-        return f"{self.settings['problem']}, size {size}, {subject}. {reference}", rows
+            for row in self.instances
+        )
+        return spreadsheet([self.instances[0], *rows])
 
 
-def _aligned(rows: list[list[str]]) -> str:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+def _as_json(value: object, ensure_ascii: bool = True) -> str:
+    def plain(other: object) -> object:  # a graph's ids may be of any type
+        return other.tolist() if isinstance(other, np.generic | np.ndarray) else str(other)
 
-    table = Table(rows[0][0], box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in rows[0][1:]:
-        table.add_column(heading, justify="right")
-    for row in rows[1:]:
-        table.add_row(*row)
-    text = io.StringIO()
-    Console(file=text, width=400, markup=False, emoji=False, color_system=None).print(table)
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+    return json.dumps(value, allow_nan=False, default=plain, ensure_ascii=ensure_ascii)
+
+
+def solver_title(solver: str, decode: str | None = None, best_of: int = 1, seeds: int = 1) -> str:
+    """The best of several is said first, so that it shows where a long name is cut short."""
+    how = ", ".join(filter(None, [decode, f"{seeds} seeds" if seeds > 1 else None]))
+    return (f"best of {best_of}: " if best_of > 1 else "") + solver + (f" ({how})" if how else "")
+
+
+def title_of(summary: Mapping[str, Any]) -> str:
+    seeds = len(summary["runs"])
+    return solver_title(summary["solver"], summary["decode"], summary["best_of"], seeds)
 
 
 def number_text(value: float | None) -> str:
@@ -111,7 +111,3 @@ def gap_text(percent: float | None, half_width: float | None) -> str:
     if percent is None:
         return "-"
     return f"{percent:.2f}%" + ("" if half_width is None else f" ± {half_width:.2f}")
-
-
-def _metric_text(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4f}"

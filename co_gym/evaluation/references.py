@@ -1,11 +1,11 @@
 """The values that gaps are measured against, each labelled with how far it can be trusted."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ..catalog import entry_of
-from ..problem import Instance
+from ..problem import Instance, Solution
 from ..solvers.base import Classical, Request
 from ..solving import Result, checked, results
 from ..workers.base import HERE, Job, Workers
@@ -17,12 +17,18 @@ class Reference:
     value: float | None
     """None where nothing feasible is known."""
     status: Literal["optimal", "best-known", "best-found", "bound", "infeasible"]
+    solution: Solution | None = field(default=None, compare=False, repr=False)
+    """In zero-based indices, where more than the value is known."""
 
     @classmethod
     def of(cls, result: Result) -> "Reference":
         if result.status == "infeasible":
             return cls(None, "infeasible")
-        return cls(result.objective, "optimal" if result.status == "optimal" else "best-found")
+        instance, solution = result.instance, result.solution
+        if solution is not None:
+            solution = instance.problem.from_labels(instance, solution)
+        proved = result.status == "optimal"
+        return cls(result.objective, "optimal" if proved else "best-found", solution)
 
     def updated(self, result: Result) -> "Reference":
         """An unproved reference gives way to any better or proved result."""

@@ -1,8 +1,9 @@
 """Gaps, and their summary over instances."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,37 +50,90 @@ def half_width(values: Sequence[float]) -> float | None:
     return float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / len(values) ** 0.5)
 
 
+def half_width_of_difference(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """Of the 95% interval for the difference of two independent means, by Welch's t. A side with
+    one value counts as exact."""
+    parts = [(np.var(one, ddof=1) / len(one), len(one) - 1) for one in (first, second) if one[1:]]
+    if not parts:
+        return None
+    if (variance := sum(part for part, _ in parts)) == 0:
+        return 0.0
+    from scipy.special import stdtrit
+
+    freedom = variance**2 / sum(part**2 / own for part, own in parts)
+    return float(stdtrit(freedom, 0.975) * variance**0.5)
+
+
+class Score(NamedTuple):
+    """All that a summary needs of one result."""
+
+    objective: float | None
+    gap_percent: float | None
+    matched: bool
+    seconds: float
+    metrics: dict[str, float | None]
+    reference: float | None
+    reference_status: str
+
+    @classmethod
+    def of(cls, result: Result, reference: Reference) -> "Score":
+        instance, problem, metrics = result.instance, result.instance.problem, {}
+        if result.feasible:
+            metrics = problem.metrics(instance, problem.from_labels(instance, result.solution))
+        share, matched = result_gap(result, reference), matches(result, reference.value)
+        percent = None if share is None else 100 * share
+        known = reference.value, reference.status
+        return cls(result.objective, percent, matched, result.seconds, metrics, *known)
+
+    @property
+    def shortfall(self) -> float:
+        """To rank results by, with a failure as the worst."""
+        if self.objective is None and self.reference is not None:
+            return math.inf
+        return self.gap_percent or 0.0
+
+
 def summarise(results: Sequence[Result], references: Sequence[Reference]) -> dict[str, Any]:
-    gaps = list(map(result_gap, results, references))
-    percents = [100 * one for one in gaps if one is not None]
-    matched = list(map(matches, results, [reference.value for reference in references]))
-    proved = all(reference.status == "optimal" for reference in references)
+    return summarise_runs([list(map(Score.of, results, references))])
+
+
+def summarise_runs(runs: Sequence[Sequence[Score]]) -> dict[str, Any]:
+    """Of one or more runs on the same instances. Each run weighs the same in a mean.
+
+    The interval over instances is that of each instance's mean gap over the runs, and the
+    interval over seeds is that of each run's mean gap over the instances.
+    """
+
+    def mean_of(name: str) -> float | None:
+        return mean(mean(getattr(score, name) for score in run) for run in runs)
+
+    run_gaps = [mean(score.gap_percent for score in run) for run in runs]
+    by_instance = (_present(one.gap_percent for one in alike) for alike in zip(*runs, strict=True))
+    statuses = Counter(score.reference_status for score in runs[0])
+    every = [score for run in runs for score in run]
+    metrics = dict.fromkeys(name for score in every for name in score.metrics)
     return {
-        "mean": _mean([result.objective for result in results]),
-        "gap_percent": _mean(percents),
-        "gap_ci95": half_width(percents),
-        "feasible_share": _mean([result.feasible for result in results]),
-        "matched_share": _mean(matched),
-        "optimal_share": _mean(matched) if proved else None,
-        "seconds": _mean([result.seconds for result in results]),
-        "metrics": _mean_metrics(results),
-        "reference_mean": _mean([reference.value for reference in references]),
-        "reference_status": dict(Counter(reference.status for reference in references)),
+        "mean": mean_of("objective"),
+        "gap_percent": mean(run_gaps),
+        "gap_ci95": half_width([sum(gaps) / len(gaps) for gaps in by_instance if gaps]),
+        "feasible_share": mean(score.objective is not None for score in every),
+        "matched_share": mean_of("matched"),
+        "optimal_share": mean_of("matched") if statuses.keys() == {"optimal"} else None,
+        "seconds": mean_of("seconds"),
+        "metrics": {name: mean(score.metrics.get(name) for score in every) for name in metrics},
+        "reference_mean": mean(score.reference for score in runs[0]),
+        "reference_status": dict(statuses),
+        "instances": len(runs[0]),
+        "run_gaps_percent": run_gaps,
+        "gap_ci95_seeds": half_width(_present(run_gaps)),
     }
 
 
-def _mean_metrics(results: Sequence[Result]) -> dict[str, float | None]:
-    """Over the feasible results."""
-    values: dict[str, list[float | None]] = {}
-    for result in results:
-        instance, problem = result.instance, result.instance.problem
-        if result.feasible:
-            solution = problem.from_labels(instance, result.solution)
-            for name, value in problem.metrics(instance, solution).items():
-                values.setdefault(name, []).append(value)
-    return {name: _mean(own) for name, own in values.items()}
-
-
-def _mean(values: Sequence[float | None]) -> float | None:
-    present = [value for value in values if value is not None]
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are not None."""
+    present = _present(values)
     return float(np.mean(present)) if present else None
+
+
+def _present(values: Iterable[float | None]) -> list[float]:
+    return [value for value in values if value is not None]

@@ -26,6 +26,8 @@ class Series(NamedTuple):
     xs: Sequence[float]
     ys: Sequence[float]
     errors: Sequence[float] | None = None
+    ringed: tuple[float, float] | None = None
+    """A point to draw a ring round."""
 
 
 def styles(names: Sequence[str]) -> dict[str, Style]:
@@ -39,12 +41,15 @@ def chart(
 ) -> bytes:  # fmt: skip
     figure = Figure(figsize=(5.2, 3.4), layout="constrained")
     axes = figure.subplots()
-    for name, (xs, ys, errors) in series.items():
+    ink, muted, faint = ([part / 255 for part in colour] for colour in (INK, MUTED, FAINT))
+    for name, (xs, ys, errors, ringed) in series.items():
         colour, marker = looks[name]
         axes.errorbar(
             xs, ys, errors, color=colour, marker=marker, markersize=5 if joined else 8, capsize=3,
             markevery=max(1, len(xs) // MOST_MARKERS), linestyle="-" if joined else "",
         )  # fmt: skip
+        if ringed is not None:
+            axes.plot(*ringed, "o", markersize=14, fillstyle="none", color=ink, zorder=5)
     if log_x:
         axes.set_xscale("log")
     if log_y:  # linear near 0, which is a gap like any other
@@ -58,7 +63,6 @@ def chart(
     for axis in [axes.xaxis] * log_x + [axes.yaxis] * log_y:
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(NullFormatter())
-    ink, muted, faint = ([part / 255 for part in colour] for colour in (INK, MUTED, FAINT))
     axes.set_xlabel(x_label, color=ink)
     axes.set_ylabel(y_label, color=ink)
     axes.grid(color=faint, linewidth=0.6)

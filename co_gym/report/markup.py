@@ -10,10 +10,12 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #222831; background: #fcfcfa
 h2 { margin-top: 1.8em; border-bottom: 1px solid #d6dae0 }
 table { border-collapse: collapse; margin: .6em 0; font-variant-numeric: tabular-nums }
 th, td { padding: .25em .8em; text-align: right; border-bottom: 1px solid #e6e9ed }
+th { overflow-wrap: normal }
+td:not(.name) { white-space: nowrap }
 .name { text-align: left }
 figure { display: inline-block; vertical-align: top; width: 510px; max-width: 100%;
   margin: 0 1.5em 1em 0 }
-figure.small { width: 330px }
+figure.small { width: 255px }
 img { width: 100% }
 figcaption, .note { color: #5a6270; font-size: 14px }
 .key { display: inline-block; margin-right: 1.2em }

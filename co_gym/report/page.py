@@ -1,37 +1,30 @@
 """An evaluation as one HTML page, which needs no other file and no network."""
 
-import csv
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..catalog import entry_of
 from ..errors import InputError
 from ..evaluation.pairs import paired
-from ..evaluation.record import Evaluation, gap_text, number_text
-from ..evaluation.statistics import half_width
+from ..evaluation.record import Record, Standing, gap_text
+from ..evaluation.statistics import half_width_of_difference, mean, summarise_runs
+from ..evaluation.tables import MOST_SIZES_APART, size_ranges, tables, tables_by_size
 from ..oracle import Oracle
-from ..rendering.frame import draw_scene
-from ..solvers.agent_names import run_folders
 from ..solving import Result
-from ..viewer.pictures import png
-from ..viewer.track import Track
 from . import markup
-from .charts import MARKERS, Series, chart, styles
-from .markup import Markup, figure, note, table, tag
+from .charts import Series, styles
+from .figures import chart_figure
+from .markup import Markup, note, table, tag
+from .training import learning_curves
+from .worst import worst_solutions
 
-MOST_SIZES_APART = 6
-"""Beyond this many sizes, as with files, charts and comparisons pool them."""
-MOST_POINTS, MOST_DRAWN = 400, 24
-
-Rows = Sequence[Mapping[str, Any]]
+MOST_POINTS, MOST_SIZE_POINTS = 400, 12
 
 
-def report_page(evaluation: Evaluation) -> str:
-    report = _Report(evaluation)
+def report_page(record: Record) -> str:
+    report = _Report(record)
     sections = {
         "Results": report.tables(),
         "Ratios to the reference": report.ratios(),
@@ -39,36 +32,51 @@ def report_page(evaluation: Evaluation) -> str:
         "Gap against size": report.sizes(),
         "Regret by step": report.regrets(),
         "Paired comparisons": report.pairs(),
-        "Worst instances": report.worst(),
-        "Training": report.training(),
+        "Worst instances": worst_solutions(record),
+        "Training": learning_curves(record, report.looks),
         "Settings": report.settings(),
     }
     body = [part for title, parts in sections.items() for part in (tag("h2", title), *parts)]
-    return markup.page(f"co-gym: {evaluation.settings['problem']}", *body)
+    return markup.page(f"co-gym: {record.settings['problem']}", *body)
 
 
 class _Report:
-    def __init__(self, evaluation: Evaluation) -> None:
-        self.evaluation = evaluation
-        self.looks = styles(list(_by("solver", evaluation.results)))
-        by_size = _by("size", evaluation.instances)
-        self.groups = {f"Size {size}": rows for size, rows in by_size.items()}
-        if len(by_size) > 1 and (evaluation.settings["files"] or len(by_size) > MOST_SIZES_APART):
-            self.groups = {"All sizes": evaluation.instances}
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.standings = {standing.title: standing for standing in record.standings}
+        self.looks = styles(list(self.standings))
+        self.all_sizes = sizes = sorted(record.settings["sizes"])
+        self.groups = {f"Size {size}": [size] for size in sizes}
+        if len(sizes) > 1:
+            apart = record.generated and len(sizes) <= MOST_SIZES_APART
+            self.groups = {"All sizes": sizes} | (self.groups if apart else {})
 
     def tables(self) -> Iterator[Markup]:
-        for size in _by("size", self.evaluation.results):
-            heading, rows = self.evaluation._table(size)
-            yield tag("p", heading)
-            yield table(rows)
-        rows_file = markup.data_uri("text/csv", self.evaluation._csv().encode())
+        record = self.record
+        for heading, rows in tables(record):
+            yield from (tag("p", heading), table(rows))
+        if not record.generated and len(self.all_sizes) > MOST_SIZES_APART:
+            parts = [
+                part
+                for heading, rows in tables_by_size(record)
+                for part in (tag("p", heading), table(rows))
+            ]
+            yield tag("details", tag("summary", "A table for each size"), *parts)
+        if any(len(one["runs"]) > 1 for one in record.overall):
+            yield note(
+                "A group of seeds shows the mean of its runs. The interval over instances allows "
+                "for the choice of instances, and the interval over seeds for the luck of "
+                "training. The charts' intervals are over instances."
+            )
+        rows_file = markup.data_uri("text/csv", record.csv().encode())
         yield tag("p", tag("a", "Every instance, as CSV", href=rows_file, download="instances.csv"))
 
     def ratios(self) -> Iterator[Markup]:
         yield note("Each solver's instances, from its best to its worst; 1 matches the reference.")
-        for title, rows in self.groups.items():
+        for title, sizes in self.groups.items():
             series = {}
-            for solver, own in _by("solver", rows).items():
+            for solver, standing in self.standings.items():
+                own = _instance_means(standing, sizes)
                 own = [row for row in own if row["objective"] is not None and row["reference"]]
                 own.sort(key=lambda row: row["gap_percent"])
                 places = np.unique(np.linspace(0, len(own) - 1, min(len(own), MOST_POINTS)).round())
@@ -79,31 +87,33 @@ class _Report:
             )
 
     def times(self) -> Iterator[Markup]:
-        for title, rows in self.groups.items():
-            series = {
-                solver: _mean_gaps([np.mean([row["seconds"] for row in own])], [own])
-                for solver, own in _by("solver", rows).items()
-            }
+        for title, sizes in self.groups.items():
+            series = {}
+            for solver, standing in self.standings.items():
+                summary = summarise_runs(standing.pooled(sizes))
+                series[solver] = _mean_gaps([summary["seconds"]], [summary])
             yield self._chart(
                 title, series, "seconds an instance", "gap, %", log_x=True, joined=False
             )
 
     def sizes(self) -> Iterator[Markup]:
-        if len(_by("size", self.evaluation.results)) < 2:
+        if len(self.all_sizes) < 2:
             yield note("This needs several sizes, such as --size 20 50 100.")
             return
-        series = {}
-        for solver, own in _by("solver", self.evaluation.instances).items():
-            sizes, groups = zip(*sorted(_by("size", own).items()), strict=True)
-            series[solver] = _mean_gaps(sizes, groups)
-        yield self._chart("With 95% intervals", series, "size", "gap, %", whole_x=True)
+        ranges, series = size_ranges(self.all_sizes, MOST_SIZE_POINTS), {}
+        for solver, standing in self.standings.items():
+            summaries = [summarise_runs(standing.pooled(sizes)) for sizes in ranges]
+            series[solver] = _mean_gaps([np.mean(sizes) for sizes in ranges], summaries)
+        pooled = ", and neighbouring sizes pooled" if len(ranges) < len(self.all_sizes) else ""
+        yield self._chart(f"With 95% intervals{pooled}", series, "size", "gap, %", whole_x=True)
 
     def regrets(self) -> Iterator[Markup]:
         yield note(
             "A step's regret is what it takes off the best solution that can still be reached."
         )
         drawn, left_out = 0, {}
-        for size, by_solver in sorted(self.evaluation._first.items()):
+        for size in self.all_sizes:
+            by_solver = {solver: one.first[size] for solver, one in self.standings.items()}
             try:
                 if drawn == MOST_SIZES_APART:
                     raise InputError(f"only the {drawn} smallest sizes are drawn")
@@ -112,92 +122,54 @@ class _Report:
                 left_out[size] = error
                 continue
             series = {solver: _mean_by_step(own) for solver, own in regrets.items() if own}
-            count, drawn = max(map(len, by_solver.values())), drawn + 1
+            count, drawn = len(self.record.standings[0].first[size][0]), drawn + 1
             title = f"Size {size}, the first {count} instances"
             for solver, own in regrets.items():
-                if len(own) < count:
-                    title += f"; {solver} has a solution to replay for {len(own)}"
+                if len(own) < (episodes := count * len(by_solver[solver])):
+                    title += f"; {solver} has a solution to replay for {len(own)} of {episodes}"
             yield self._chart(title, series, "step", "mean regret", whole_x=True)
+        if len(left_out) > MOST_SIZES_APART:
+            size, reason = next(iter(left_out.items()))
+            yield note(f"{len(left_out)} sizes are left out. The smallest is {size}: {reason}.")
+            return
         for size, reason in left_out.items():
             yield note(f"Size {size} is left out: {reason}.")
 
     def pairs(self) -> Iterator[Markup]:
-        if len(self.looks) < 2:
+        if len(self.standings) < 2:
             yield note("This needs two or more solvers.")
             return
         yield note(
             "The first's gap less the second's, instance by instance, with its 95% interval. "
             "The intervals are not widened for the number of pairs."
         )
-        for title, rows in self.groups.items():
+        seeded = any(len(one["runs"]) > 1 for one in self.record.overall)
+        if seeded:
+            yield note("Where there are seeds, a verdict needs the interval over them to agree.")
+        for title, sizes in self.groups.items():
+            spreads = ["difference", *["± over seeds"] * seeded]
             lines = [
-                [
-                    "first",
-                    "second",
-                    "verdict",
-                    "difference",
-                    "first better",
-                    "tied",
-                    "second better",
-                ]
+                ["first", "second", "verdict", *spreads, "first better", "tied", "second better"]
             ]
+            rows = [row for one in self.standings.values() for row in _instance_means(one, sizes)]
+            run_gaps = {solver: _run_gaps(one, sizes) for solver, one in self.standings.items()}
             for pair in paired(rows):
-                mean, spread = pair["difference_percent"], pair["difference_ci95"]
-                clear = spread is not None and abs(mean) > spread
-                verdict = (
-                    f"the {'first' if mean < 0 else 'second'} is better"
-                    if clear
-                    else "not shown to differ"
-                )
+                names = pair["first"], pair["second"]
+                difference, spread = pair["difference_percent"], pair["difference_ci95"]
+                over_seeds = half_width_of_difference(*(run_gaps[name] for name in names))
+                verdict = "not shown to differ"
+                if spread is not None and abs(difference) > max(spread, over_seeds or 0):
+                    verdict = f"the {'first' if difference < 0 else 'second'} is better"
+                seeds = ["-" if over_seeds is None else f"± {over_seeds:.2f}"] * seeded
                 counts = (str(pair[name]) for name in ("first_better", "tied", "second_better"))
-                lines.append(
-                    [pair["first"], pair["second"], verdict, gap_text(mean, spread), *counts]
-                )
+                lines.append([*names, verdict, gap_text(difference, spread), *seeds, *counts])
             yield tag("p", title)
             yield table(lines, names=3)
-
-    def worst(self) -> Iterator[Markup]:
-        found = self.evaluation._worst
-        if not found:
-            yield note("Every solver matched the reference on every instance.")
-        if len(found) > MOST_DRAWN:
-            yield note(f"These are the worst {MOST_DRAWN} of {len(found)}.")
-            found = sorted(found, key=lambda one: -(one[1]["gap_percent"] or np.inf))
-        for result, row in found[:MOST_DRAWN]:
-            instance, track = result.instance, Track.of("", result)
-            scene, view = track.scene_at(len(track.actions)), entry_of(instance.problem.name).view
-            picture = png([draw_scene(scene, view, result.solver).pixels()])
-            outcome = "no feasible solution"
-            if result.feasible:
-                shortfall = gap_text(row["gap_percent"], None)
-                outcome = f"{number_text(result.objective)}, a gap of {shortfall}"
-            caption = (
-                f"{result.solver}, size {instance.size}, instance {row['name']}: {outcome}. "
-                f"Reference: {number_text(row['reference'])} ({row['reference_status']})."
-            )
-            yield figure("png", picture.data, caption, caption, size="small")
-
-    def training(self) -> Iterator[Markup]:
-        series = {}
-        for solver in self.looks:
-            for folder in run_folders(solver.removesuffix("+polish"))[:1]:
-                if (path := Path(folder) / "metrics.csv").is_file():
-                    rows = csv.DictReader(path.read_text().splitlines())
-                    known = [row for row in rows if row.get("validation_gap_percent")]
-                    minutes = [float(row["seconds"]) / 60 for row in known]
-                    series[solver] = Series(
-                        minutes, [float(row["validation_gap_percent"]) for row in known]
-                    )
-        if not series:
-            yield note("No solver here is a run folder.")
-            return
-        title = "Greedy, on each run's validation instances"
-        yield self._chart(title, series, "minutes of training", "gap, %", log_y=True)
 
     def settings(self) -> Iterator[Markup]:
         given = {
             name: value
-            for name, value in self.evaluation.settings.items()
+            for name, value in self.record.settings.items()
             if value not in (None, [], {})
         }
         written = [
@@ -207,44 +179,44 @@ class _Report:
         yield table([["setting", "value"], *written], names=2)
 
     def _chart(self, title: str, series: dict[str, Series], x: str, y: str, **how: bool) -> Markup:
-        series = {name: one for name, one in series.items() if len(one.xs)}
-        if not series:
-            return note(f"{title}: there is nothing to draw.")
-        keys = [
-            tag(
-                "span",
-                tag("span", MARKERS[marker], style=f"color: {colour}"),
-                f" {name}",
-                class_="key",
-            )
-            for name in series
-            for colour, marker in [self.looks[name]]
-        ]
-        drawn = chart(series, self.looks, x, y, **how)
-        return figure("svg+xml", drawn, f"{y} against {x}", tag("div", title), *keys)
+        return chart_figure(title, series, self.looks, x, y, **how)
 
 
-def _by(key: str, rows: Rows) -> dict[Any, list[Any]]:
-    groups: dict[Any, list[Any]] = {}
-    for row in rows:
-        groups.setdefault(row[key], []).append(row)
-    return groups
+def _instance_means(standing: Standing, sizes: Sequence[int]) -> list[dict[str, Any]]:
+    """A row for each instance, with the mean over the solver's runs."""
+    title = standing.title
+    return [
+        {
+            "solver": title,
+            "objective": mean(score.objective for score in scores),
+            "gap_percent": mean(score.gap_percent for score in scores),
+            "reference": scores[0].reference,
+        }
+        for scores in zip(*standing.pooled(sizes), strict=True)
+    ]
 
 
-def _mean_gaps(xs: Sequence[Any], groups: Sequence[Rows]) -> Series:
+def _run_gaps(standing: Standing, sizes: Sequence[int]) -> list[float]:
+    gaps = (mean(score.gap_percent for score in run) for run in standing.pooled(sizes))
+    return [gap for gap in gaps if gap is not None]
+
+
+def _mean_gaps(xs: Sequence[Any], summaries: Sequence[Mapping[str, Any]]) -> Series:
     points = [
-        (x, np.mean(gaps), half_width(gaps) or 0)
-        for x, rows in zip(xs, groups, strict=True)
-        if (gaps := [row["gap_percent"] for row in rows if row["gap_percent"] is not None])
+        (x, summary["gap_percent"], summary["gap_ci95"] or 0)
+        for x, summary in zip(xs, summaries, strict=True)
+        if summary["gap_percent"] is not None
     ]
     return Series(*zip(*points, strict=True)) if points else Series([], [])
 
 
-def _regrets(by_solver: Mapping[str, Sequence[Result]]) -> dict[str, list[list[float]]]:
+def _regrets(by_solver: Mapping[str, list[list[Result]]]) -> dict[str, list[list[float]]]:
+    """From each solver's results by run and instance. One oracle serves all on an instance."""
     regrets: dict[str, list[list[float]]] = {solver: [] for solver in by_solver}
-    for results in zip(*by_solver.values(), strict=True):
+    owners = [solver for solver, runs in by_solver.items() for _ in runs]
+    for results in zip(*(run for runs in by_solver.values() for run in runs), strict=True):
         oracle = Oracle(results[0].instance)
-        for solver, result in zip(by_solver, results, strict=True):
+        for solver, result in zip(owners, results, strict=True):
             if result.feasible and result.actions:
                 regrets[solver].append(oracle.regrets(result.actions))
     return regrets

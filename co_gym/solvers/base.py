@@ -17,6 +17,7 @@ from .clock import now
 
 DEFAULT_SECONDS = 60.0
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+DECODER_OF_SETTING = {"temperature": "sample", "learning_rate": "active-search"}
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,11 @@ class Solver(Protocol):
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         """One answer an instance, in order."""
+
+
+def best_of(solver: Solver) -> int:
+    """The number of agents whose best answer the solver keeps."""
+    return getattr(solver, "best_of", 1)
 
 
 class Preference(NamedTuple):

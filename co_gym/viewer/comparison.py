@@ -1,11 +1,14 @@
 """Several solvers on one instance, beside the best solution that can be found."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
+from ..catalog.outside import built_in_base
 from ..errors import InputError
-from ..evaluation.record import number_text
+from ..evaluation.record import number_text, solver_title
 from ..evaluation.statistics import gap, matches, same_value
 from ..oracle import Oracle
 from ..problem import Instance
@@ -25,17 +28,17 @@ class Comparison:
         for name, solver in solvers:
             check_suitable(name, solver, [instance], request)
         found = [next(results(name, solver, [instance], request)) for name, solver in solvers]
-        self.best = _best(instance, found)
         self.oracle: Oracle | None
         try:
             self.oracle, self.no_oracle = Oracle(instance), ""
         except InputError as error:
             self.oracle, self.no_oracle = None, f"No regret is shown: {error}."
+        self.best = _best(instance, found, self.oracle)
 
         self.human = Track("you", instance, []) if with_human else None
         self.played = [] if self.human is None else [self.human]
         for result, (_, solver) in zip(found, solvers, strict=True):
-            track = Track.of(_title(result), result)
+            track = Track.of(solver_title(result.solver, result.decode, result.best_of), result)
             if not track.actions:
                 raise InputError(f"{result.solver} found nothing that the environment can replay")
             as_played = result.actions and not request.polish and result.decode != "rebuild"
@@ -46,7 +49,8 @@ class Comparison:
         self.reference = None
         best = Track.of("optimum" if self.best.status == "optimal" else "best found", self.best)
         if best.actions and (with_human or not all(one is self.best for one in found)):
-            best.verdict, best.note = self._verdict(self.best), f"Found by {self.best.solver}."
+            finder = solver_title(self.best.solver, best_of=self.best.best_of)
+            best.verdict, best.note = self._verdict(self.best), f"Found by {finder}."
             self.reference = best
 
     @property
@@ -96,18 +100,43 @@ class Comparison:
         return f"{said}: {amount} {'worse' if shortfall > 0 else 'better'} than the {target}"
 
 
-def _title(result: Result) -> str:
-    return result.solver + (f" ({result.decode})" if result.decode else "")
-
-
-def _best(instance: Instance, found: Sequence[Result]) -> Result:
+def _best(instance: Instance, found: Sequence[Result], oracle: Oracle | None) -> Result:
     """A proved result if there is one, and otherwise the best, the earliest among equals."""
-    if not any(result.status == "optimal" for result in found):
-        found = [*found, solve(instance, seconds=REFERENCE_SECONDS)]
     sign = 1 if instance.problem.maximize else -1
 
     def merit(result: Result) -> tuple[bool, float]:
         objective = -np.inf if result.objective is None else sign * result.objective
         return result.status == "optimal", objective
 
-    return max(found, key=merit)
+    if not any(result.status == "optimal" for result in found):
+        found = [*found, solve(instance, seconds=REFERENCE_SECONDS)]
+    best = max(found, key=merit)
+    if best.status != "optimal" and oracle is not None:
+        with suppress(InputError):  # it has too many states after all
+            played = _best_play(instance, oracle)
+            # A solver that beats the oracle shows that the env cannot reach every solution.
+            if _play_reaches_optimum(instance) and matches(played, best.objective):
+                return replace(played, status="optimal", bound=played.objective)
+            return max(best, played, key=merit)
+    return best
+
+
+def _best_play(instance: Instance, oracle: Oracle) -> Result:
+    actions: list[int] = []
+    while (optimal := oracle.moves(actions).optimal).any():
+        actions.append(int(optimal.argmax()))
+    solution = instance.problem.solution(instance, actions) if actions else None
+    return checked(instance, "the oracle", Answer(solution, actions=actions), 0)
+
+
+def _play_reaches_optimum(instance: Instance) -> bool:
+    """A plug-in promises so, and `check_problem` tests it. Some built-in envs leave solutions out:
+    those that have no exact solver, and those played under other action options. So do their
+    variants."""
+    problem, base = instance.problem, built_in_base(type(instance.problem))
+    if base is None:
+        return True
+    usual = all(
+        vars(problem)[one] == vars(base.problem())[one] for one in base.problem.action_options
+    )
+    return type(problem) is not base.problem and base.exact is not None and usual

@@ -171,7 +171,7 @@ def test_an_evaluation_reports_the_papers_metrics():
     assert random["accuracy"] < random["simple_polygons"] < 1
     assert 0 < random["area_covered"] < 1
     assert "area covered" in repr(evaluation)
-    assert '"simple_polygons"' in evaluation._json()
+    assert '"simple_polygons"' in evaluation.to_json()
     named = plane("delaunay", SQUARE_AND_ONE, labels=list("abcde"))
     (record,) = co_gym.evaluate("heuristic", instances=[named]).results
     assert record["metrics"] == {"accuracy": 1, "triangle_coverage": 1}
