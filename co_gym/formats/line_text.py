@@ -27,6 +27,8 @@ _INSTANCE = re.compile(
     rf"|(?:{_NUMBER}){{3,}}+output(\s++\d|$)"
     rf"|(?:{_NUMBER}){{2,}}+(weights\s++(?:{_NUMBER})++)?label\s++{_NUMBER}\d"
 )
+_DAMAGED_INSTANCE = re.compile(r"^depots\s|^\S*\d\s+[-+.\d]|\d(\s++[-+.\d]++){2}")
+"""A title has no such run of numbers."""
 _KEYWORD = re.compile(r"(?<!\S)(?!infinity)[a-z_]{4,}(?!\S)")
 
 
@@ -55,7 +57,7 @@ class LineText:
     def pieces(self) -> Iterator[list[Line]]:
         piece, letters = [], 0
         for number, text in _lines(self.path):
-            if number < self.start and not re.match(r"[-+.\d]\S*\s+[-+.\d]|depots\s", text):
+            if number < self.start and not _DAMAGED_INSTANCE.search(text):
                 self.notes.append(f"line {number} was skipped as a title")
                 continue
             piece.append(self._cut(number, text))
