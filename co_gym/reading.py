@@ -49,6 +49,9 @@ def read_quietly(path: PathLike, problem: str | None = None, /, **options: Any) 
         elif guessed:
             doubts = [f"the file matches no format for {name}, so it was tried as: {chosen.name}"]
         raise FileError("".join([str(fault), *(f" ({doubt})" for doubt in doubts)])) from None
+    for label in instance.labels or ():
+        if isinstance(label, str):
+            source.check_decoded(label, None)
     if guessed:
         source.note(f"the file does not say its format, so it was read as: {chosen.name}")
     notes = tuple(dict.fromkeys(source.notes))  # before any rival adds its own

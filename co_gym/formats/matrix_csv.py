@@ -15,7 +15,7 @@ from .matrix_layout import Layout, find_layout
 from .places_csv import CITIES
 from .road_costs import NO_ROAD, WRITE_INF, check_negative_costs, zero_half
 from .sum_rows import is_total
-from .table import SUFFIXES, as_ids, checked_name, is_table, note_title, number
+from .table import NUMERAL, SUFFIXES, as_ids, checked_name, is_table, note_title, number
 from .unused_columns import listed
 
 _NEEDS_HEADER = "if this is no distance matrix, add a header such as name,x,y or name,weight,value"
@@ -93,6 +93,8 @@ def _names(source: Source, layout: Layout, first_line: int) -> tuple[list[str], 
         if name.casefold() not in columns:
             rowless = f", and there is no row for {listed(spare)}; make the names agree"
             fault = f"the row {name[:40]!r} has no column of its own{rowless if spare else ''}"
+            if all(map(NUMERAL.fullmatch, top)):
+                fault += ", or if the first row holds distances, put 0 in its first cell"
             raise source.error(fault, line)
     if spare:
         raise source.error(f"{shape}: there is no row for {listed(spare)}", side[-1][0])

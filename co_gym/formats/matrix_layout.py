@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from .base import Source
 from .road_costs import NO_ROAD
@@ -12,6 +12,7 @@ from .table import HEADER_WITHIN_ROWS, NUMERAL, Row, opening_rows, rows, separat
 MOST_LABEL_COLUMNS = 3
 ROWS_COMPARED = 3
 
+_THOUSANDS_GAP = re.compile(r"(?<=\d)[\s'](?=\d{3})")
 _ZERO = re.compile(r"0([.,]0*)?([eE][+-]?0+)?")
 
 Cells = list[str]
@@ -59,7 +60,12 @@ def _layout_at(above: list[Cells], row: Cells, below: list[Cells]) -> Layout | N
         return _under_any_header(above, row, below)
     if NUMERAL.fullmatch(row[0]):
         return None
-    return _named(row, near) or _misnamed(row, near) or _named_at_side(above, row, near)
+    if found := _named(row, near):
+        return found
+    subheader = not any(map(_is_distance, near[0])) and near[0][0] not in filter(None, row)
+    if subheader and (found := _named(row, below[1 : 1 + ROWS_COMPARED])):
+        return replace(found, first_row=2)
+    return _misnamed(row, near) or _named_at_side(above, row, near)
 
 
 def _is_bare_matrix(top: Cells, below: list[Cells]) -> bool:
@@ -80,7 +86,9 @@ def _under_any_header(above: list[Cells], top: Cells, below: list[Cells]) -> Lay
         return len(cells) == size and all(map(_is_distance, cells))
 
     numbers_above = sum(map(alike, above))
-    header = above[-1] if above and len(above[-1]) == size and all(above[-1]) else None
+    headers = list(takewhile(lambda cells: len(cells) == size and all(cells), reversed(above)))
+    distinct = [cells for cells in headers if len(set(cells)) == size]  # not a row of units
+    header = next(iter(distinct or headers), None)
     spare_rows = sum(map(alike, below)) + 1 - size
     if spare_rows > (size > 2) or numbers_above > 1:
         return None
@@ -102,7 +110,9 @@ def _named(header: Cells, below: list[Cells]) -> Layout | None:
             while header[start].casefold() not in names and _holds_labels(header, below, start):
                 start += 1
             return Layout(len(header) - start, header[start:], side, start, first_row=1)
-        cornerless = side == 0 and max(map(len, below)) == len(header) + 1  # as R writes it
+        # R writes no cell above the names. The rows of a lower triangle are shorter.
+        wider = max(map(len, below)) == len(header) + 1
+        cornerless = side == 0 and (wider or below[0] in ([header[0]], [header[0], "0"]))
         if cornerless and names <= set(map(str.casefold, header)):
             return Layout(len(header), header, side, 1, first_row=1)
     return None
@@ -139,7 +149,7 @@ def _named_at_side(above: list[Cells], first: Cells, below: list[Cells]) -> Layo
 
 
 def _is_distance(cell: str) -> bool:
-    return bool(NUMERAL.fullmatch(cell) or NO_ROAD.fullmatch(cell))
+    return bool(NUMERAL.fullmatch(_THOUSANDS_GAP.sub("", cell)) or NO_ROAD.fullmatch(cell))
 
 
 def _counts_up(cells: Cells) -> bool:

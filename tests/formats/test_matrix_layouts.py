@@ -38,6 +38,9 @@ TSPLIB = (
         ("name,address," + TOP + beside(NAMES, STREETS), NAMES),
         ("no,name," + TOP + beside("1234", NAMES), NAMES),
         (",," + TOP + beside([""] * 4, NAMES), NAMES),
+        (TOP + "km,km,km,km\n" + BARE, NAMES),
+        ("," + TOP + ",".join(["", *STREETS]) + "\n" + beside(NAMES), NAMES),
+        (TOP + "Inn\nPier,3\nHall,8,2\nGym,5,7,4\n", NAMES),
         ("4\n" + BARE, [1, 2, 3, 4]),
     ],
 )
@@ -88,6 +91,10 @@ def test_a_zero_half_is_kept_for_an_atsp(write):
     assert instance.score([1, 2, 3]) == 8
 
 
+def test_thousands_may_be_spaced_in_the_first_row(write):
+    assert co_gym.read(write("a.csv", "0;1 250,5\n1 250,5;0\n")).score([1, 2]) == 2501
+
+
 def test_two_stops_at_one_address_are_not_suspect(write):
     assert co_gym.read(write("a.csv", "0,0,4\n0,0,4\n4,4,0\n")).score([1, 2, 3]) == 8
 
@@ -103,6 +110,7 @@ def test_two_stops_at_one_address_are_not_suspect(write):
         (NAMED.replace("\nPier", "\nInn"), "line 3: the side repeats a name, 'Inn'"),
         (",5,5,6,7\n" + beside("5567"), "repeats a name, '5'"),
         (NAMED.replace("8", "n/a"), "line 2: .*'n/a'; write inf"),
+        (BARE.replace("0,3", "n/a,9", 1), "put 0 in its first cell"),
         (BARE + "16,12,14,16\n", "4 columns but 5 rows"),
     ],
 )

@@ -16,6 +16,7 @@ import co_gym
         ("a.wcnf", "4 1 0\nh 1 2 3 <= 1\n", None, "line 2: cardinality constraints"),
         ("a.wcnf", "4 1 2 0\n5 1 0 2 0\n", None, "line 2: there is a 0 inside the line"),
         ("a.cnf", "p cnf 2 2\n0 1 0\n1 2 0\n", None, "a 0 inside line 2"),
+        ("a.lp", b"Max\n 2 \xf6l\nst\n \xf6l <= 1\nBinary\n \xf6l\nEnd\n", None, "not UTF-8"),
         ("a.gml", "<gml:Point/>", "clique", "not the GML that describes graphs"),
         ("a.graphml", "<gexf><graph/></gexf>", "clique", "this is not GraphML"),
         ("a.json", '{"items": [1, 2, 3]}', "knapsack", "matches no format for knapsack"),
