@@ -235,6 +235,9 @@ class Problem(ABC):
 
     def to_labels(self, instance: Instance, solution: Solution) -> Solution:
         if isinstance(solution, list | tuple):
+            if set(map(type, solution)) == {int}:  # a million calls would take a second
+                labels = instance.labels
+                return list(solution) if labels is None else [labels[one] for one in solution]
             return [self.to_labels(instance, part) for part in solution]
         return int(solution) if instance.labels is None else instance.labels[solution]
 

@@ -237,7 +237,7 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
         objective,
         bound,
         problem.to_labels(instance, answer.solution),
-        [int(action) for action in actions],
+        list(map(int, actions)),
         seconds,
         _reason="" if proved else answer.reason,
     )

@@ -76,7 +76,7 @@ def distinct_indices(solution: Any, count: int, noun: str) -> np.ndarray:
     indices = indices.astype(np.int64)
     if ((indices < 0) | (indices >= count)).any():
         raise InvalidSolution(f"the solution names {noun} that the instance does not have")
-    if len(np.unique(indices)) < len(indices):
+    if not np.diff(np.sort(indices)).all():
         raise InvalidSolution(f"the solution repeats {noun}")
     return indices
 

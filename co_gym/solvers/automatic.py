@@ -1,7 +1,7 @@
 """The solver that is used when none is named: the best answer that a few seconds can give."""
 
-import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -23,24 +23,26 @@ def automatic(entry: "Entry") -> Classical:
 
     def run(instance: Instance, given: Budget) -> Answer:
         budget = given if given.chosen else Budget(SECONDS, given.seed)
-        found, exact = [], entry.exact
-        if exact and _has_a_chance(exact, instance.size):
-            found.append(replace(exact.run(instance, budget.share(EXACT_SHARE)), method="exact"))
-        longest = 0.0
-        for seed in count(budget.seed):
-            empty_handed = seed == budget.seed and all(one.solution is None for one in found)
-            late = budget.left <= longest and not empty_handed
-            if found and (_is_final(instance, found[0]) or late):
-                break
+        best: _Scored | None = None
+        if entry.exact and _has_a_chance(entry.exact, instance.size):
+            answer = entry.exact.run(instance, budget.share(EXACT_SHARE))
+            best = _Scored(instance, replace(answer, method="exact"))
+        longest, seeds = 0.0, count(budget.seed)
+        while True:
+            seed = next(seeds)
+            if best is not None:
+                empty_handed = seed == budget.seed and best.answer.solution is None
+                if (budget.left <= longest and not empty_handed) or best.is_final:
+                    return best.answer
             turn, left = Budget(budget.left, seed % 2**32), budget.left
             answer = replace(heuristic.run(instance, turn), method=name)
             if instance.problem.hides_outcomes:  # a second try would gain from hindsight
                 return answer
             if entry.polish and answer.solution is not None and not turn.spent:
-                answer = Answer(entry.polish(instance, answer.solution, turn), method=name)
-            found = [_better(instance, *found, answer)]
+                polished = entry.polish(instance, answer.solution, turn)
+                answer = replace(answer, solution=polished, actions=None)
+            best = _Scored(instance, answer) if best is None else best.or_better(answer)
             longest = max(longest, left - budget.left)
-        return found[0]
 
     return Classical(run, max_size=heuristic.max_size)
 
@@ -50,19 +52,34 @@ def _has_a_chance(exact: Classical, size: int) -> bool:
     return exact.max_size is None or size <= min(HOPEFUL * exact.quick_size, exact.max_size)
 
 
-def _is_final(instance: Instance, answer: Answer) -> bool:
-    if answer.proved or answer.solution is None:
-        return answer.proved
-    return instance.problem.check(instance, answer.solution) == instance.problem.ideal(instance)
+@dataclass
+class _Scored:
+    """An answer that is checked only if need be, and once: on a large instance that takes time."""
 
+    instance: Instance
+    answer: Answer
 
-def _better(instance: Instance, *answers: Answer) -> Answer:
-    """The first of the best, with the first's bound and its reason for having no proof."""
-    sign = 1 if instance.problem.maximize else -1
+    @cached_property
+    def objective(self) -> float | None:
+        solution = self.answer.solution
+        return None if solution is None else self.instance.problem.check(self.instance, solution)
 
-    def merit(answer: Answer) -> float:
-        if answer.solution is None:
-            return -math.inf
-        return sign * instance.problem.check(instance, answer.solution)
+    @property
+    def is_final(self) -> bool:
+        if self.answer.proved:
+            return True
+        ideal = self.instance.problem.ideal(self.instance)
+        return ideal is not None and self.objective == ideal
 
-    return replace(max(answers, key=merit), bound=answers[0].bound, reason=answers[0].reason)
+    def or_better(self, answer: Answer) -> "_Scored":
+        """A better answer takes over this one's bound, and its reason for having no proof."""
+        rival = _Scored(self.instance, answer)
+        if answer.proved:
+            return rival
+        sign = 1 if self.instance.problem.maximize else -1
+        if rival.objective is None or (
+            self.objective is not None and sign * rival.objective <= sign * self.objective
+        ):
+            return self
+        rival.answer = replace(answer, bound=self.answer.bound, reason=self.answer.reason)
+        return rival

@@ -20,13 +20,14 @@ from ..rollouts import Rollouts
 from ..support.kernels import kernel
 from .base import Answer, Budget
 from .graphs.set_search import as_list, fill
+from .logic.formula import opening
 from .logic.program_search import is_feasible
 from .random_play import random_play
 from .selection.knapsack import filled_in_order
 
 LARGEST_PLAYED = 10_000
 
-Draw = Callable[[Instance, np.random.Generator], Answer]
+Draw = Callable[[Instance, np.random.Generator, Budget], Answer]
 
 
 def drawing(draw: Draw) -> Callable[[Instance, Budget], Answer]:
@@ -36,8 +37,8 @@ def drawing(draw: Draw) -> Callable[[Instance, Budget], Answer]:
 
 def _play_or_draw(draw: Draw, instance: Instance, budget: Budget) -> Answer:
     if instance.size > LARGEST_PLAYED:
-        return draw(instance, np.random.default_rng(budget.seed))
-    return random_play(instance, budget, lambda actions, rng: draw(instance, rng))
+        return draw(instance, np.random.default_rng(budget.seed), budget)
+    return random_play(instance, budget, lambda actions, rng: draw(instance, rng, budget))
 
 
 def _until_stop(size: int, rng: np.random.Generator) -> np.ndarray:
@@ -45,12 +46,12 @@ def _until_stop(size: int, rng: np.random.Generator) -> np.ndarray:
     return rng.permutation(size)[: rng.integers(size + 1)]
 
 
-def cover(instance: Instance, rng: np.random.Generator) -> Answer:
+def cover(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     data = instance.data
     return Answer(_cover(data.offsets, data.neighbours, rng.permutation(instance.size)).tolist())
 
 
-def _node_set(joined: bool, instance: Instance, rng: np.random.Generator) -> Answer:
+def _node_set(joined: bool, instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     data, none = instance.data, np.zeros(instance.size, np.bool_)
     order = rng.permutation(instance.size)
     return Answer(as_list(fill(data.offsets, data.neighbours, joined, none, order)))
@@ -59,18 +60,18 @@ def _node_set(joined: bool, instance: Instance, rng: np.random.Generator) -> Ans
 independent_set, clique = partial(_node_set, False), partial(_node_set, True)
 
 
-def cut(instance: Instance, rng: np.random.Generator) -> Answer:
+def cut(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     return Answer(_until_stop(instance.size, rng).tolist())
 
 
-def pairs(instance: Instance, rng: np.random.Generator) -> Answer:
+def pairs(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     data = instance.data
     return Answer(
         _pairs(data.offsets, data.neighbours, _until_stop(instance.size, rng), rng).tolist()
     )
 
 
-def sets(instance: Instance, rng: np.random.Generator) -> Answer:
+def sets(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     """A set is taken if it is the first to hold some element."""
     data, turns = instance.data, rng.permutation(instance.size)
     holders = data.element_sets[: data.element_starts[-1]]
@@ -78,23 +79,25 @@ def sets(instance: Instance, rng: np.random.Generator) -> Answer:
     return Answer(np.argsort(turns)[np.unique(firsts)].tolist())
 
 
-def packing(instance: Instance, rng: np.random.Generator) -> Answer:
+def packing(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     return Answer(filled_in_order(instance, [], rng.permutation(instance.size)))
 
 
-def assignment(instance: Instance, rng: np.random.Generator) -> Answer:
+def assignment(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     """The literals are in the order of their variables, which hard clauses allow as well."""
     signs, hard = 2 * rng.integers(2, size=instance.size) - 1, instance.data.hard
     if not hard.any():
         return Answer(literals_of(signs > 0))
-    rollouts, order = Rollouts.of([instance]), rng.permutation(instance.size)
-    values, alive = rollouts.state.values[0], rollouts.state.alive[0]
-    _assign(Clauses.of(rollouts.batch), values, alive, order, signs)
+    formula = opening(instance, budget)
+    if formula is None:
+        return Answer(None, reason="there was too little time for so many clauses")
+    values = formula.values
+    _assign(formula.clauses, values, formula.alive, rng.permutation(instance.size), signs)
     feasible = satisfied_clauses(instance, values > 0)[hard].all()
     return Answer(literals_of(values > 0) if feasible else None)
 
 
-def point(instance: Instance, rng: np.random.Generator) -> Answer:
+def point(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     """Unlike play, this fixes one variable before it turns to the next."""
     rollouts, order = Rollouts.of([instance]), rng.permutation(instance.size)
     state = rollouts.state
@@ -106,21 +109,21 @@ def point(instance: Instance, rng: np.random.Generator) -> Answer:
     return Answer(pairs_of(state.low[0]) if feasible else None, actions=played or None)
 
 
-def ordering(instance: Instance, rng: np.random.Generator) -> Answer:
+def ordering(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     return Answer(rng.permutation(instance.size).tolist())
 
 
-def polygon(instance: Instance, rng: np.random.Generator) -> Answer:
+def polygon(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     return Answer(rng.permutation(instance.size)[: 1 + rng.integers(instance.size)].tolist())
 
 
-def triangles(instance: Instance, rng: np.random.Generator) -> Answer:
+def triangles(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     size = instance.size
     count = min(rng.geometric(1 / (size + 1)) - 1, most_triangles(size))
     return Answer([rng.choice(size, 3, replace=False).tolist() for _ in range(count)])
 
 
-def runs(instance: Instance, rng: np.random.Generator) -> Answer:
+def runs(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:
     """The last count is cut short, so that the counts cover the input exactly."""
     ends = np.cumsum(rng.integers(1, KNOWN + 1, instance.size))
     counts = np.diff(np.append(ends[ends < instance.size], instance.size), prepend=0)

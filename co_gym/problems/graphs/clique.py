@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
 from ..inputs import distinct_indices
-from .graph import Family, edges_within
+from .graph import Family, as_mask, edges_within
 from .growing_set import GrowingSet
 
 
@@ -25,7 +25,7 @@ class Clique(GrowingSet):
 
     def check(self, instance: Instance, solution: Solution) -> float:
         members = distinct_indices(solution, instance.size, "nodes")
-        ends = edges_within(instance, members)
+        ends = edges_within(instance, as_mask(instance, members))
         degrees = np.bincount(ends.ravel(), minlength=instance.size)
         for node in members[degrees[members] < len(members) - 1]:
             strangers = np.setdiff1d(members, [node, *ends[(ends == node).any(axis=1)].ravel()])

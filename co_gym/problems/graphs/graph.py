@@ -147,16 +147,35 @@ class GraphProblem(Problem):
 def edge_list(instance: Instance) -> tuple[np.ndarray, np.ndarray]:
     """Each edge once, as ends (m, 2) with the lower index first, and its weight (m,)."""
     data = instance.data
-    tails = np.repeat(np.arange(instance.size), np.diff(data.offsets))
-    heads = data.neighbours[: len(tails)]
-    once = tails < heads
-    return np.stack([tails[once], heads[once]], axis=1), data.edge_weights[: len(tails)][once]
+    everyone = np.ones(instance.size, np.bool_)
+    return _edges_among(data.offsets, data.neighbours, data.edge_weights, everyone)
 
 
-def edges_within(instance: Instance, nodes: np.ndarray) -> np.ndarray:
-    """The ends (k, 2) of the edges that join two of `nodes`."""
-    ends, _ = edge_list(instance)
-    return ends[np.isin(ends, nodes).all(axis=1)]
+def edges_within(instance: Instance, members: np.ndarray) -> np.ndarray:
+    """The ends (k, 2) of the edges that join two nodes of the mask `members` (n,)."""
+    data = instance.data
+    return _edges_among(data.offsets, data.neighbours, data.edge_weights, members)[0]
+
+
+def as_mask(instance: Instance, nodes: Any) -> np.ndarray:
+    members = np.zeros(instance.size, np.bool_)
+    members[np.asarray(nodes, np.int64)] = True
+    return members
+
+
+@kernel()
+def _edges_among(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    most, count = offsets[len(members)] // 2, 0
+    ends, own = np.empty((most, 2), np.int64), np.empty(most)
+    for node in range(len(members)):
+        for entry in range(offsets[node], offsets[node + members[node]]):
+            other = neighbours[entry]
+            if node < other and members[other]:
+                ends[count, 0], ends[count, 1], own[count] = node, other, weights[entry]
+                count += 1
+    return ends[:count], own[:count]
 
 
 @kernel()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
 from ..inputs import distinct_indices
-from .graph import edges_within
+from .graph import as_mask, edges_within
 from .growing_set import GrowingSet
 
 
@@ -19,7 +19,7 @@ class IndependentSet(GrowingSet):
 
     def check(self, instance: Instance, solution: Solution) -> float:
         members = distinct_indices(solution, instance.size, "nodes")
-        clashes = edges_within(instance, members)
+        clashes = edges_within(instance, as_mask(instance, members))
         if len(clashes):
             a, b = self.to_labels(instance, clashes[0].tolist())
             raise InvalidSolution(f"{a!r} and {b!r} are neighbours")

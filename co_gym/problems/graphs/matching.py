@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ...errors import InvalidSolution
 from ...problem import Instance, Solution
 from ...support.kernels import kernel
 from ..inputs import distinct_indices
-from .graph import GraphProblem, edge_list
+from .graph import GraphProblem, as_mask, edge_list, edges_within
 
 
 @dataclass(frozen=True)
@@ -57,24 +57,41 @@ class Matching(GraphProblem):
         except (TypeError, ValueError):
             raise InvalidSolution("a solution is a list of pairs of nodes") from None
         pairs = np.sort(distinct_indices(nodes, instance.size, "nodes").reshape(-1, 2), axis=1)
-        ends, weights = edge_list(instance)
-        asked, known = pairs @ [instance.size, 1], ends @ [instance.size, 1]
-        for pair in pairs[~np.isin(asked, known)]:
+        pairs = pairs[np.argsort(pairs[:, 0])]
+        entries = entries_of(instance.data.offsets, instance.data.neighbours, pairs)
+        for pair in pairs[entries < 0]:
             a, b = self.to_labels(instance, pair.tolist())
             raise InvalidSolution(f"{a!r} and {b!r} are not neighbours")
-        return float(weights[np.isin(known, asked)].sum())
+        return float(instance.data.edge_weights[entries].sum())
+
+    def to_labels(self, instance: Instance, solution: Solution) -> Solution:
+        if not len(solution) or not isinstance(solution[0], list | tuple):
+            return super().to_labels(instance, list(solution))
+        names = iter(super().to_labels(instance, list(chain.from_iterable(solution))))
+        return list(map(list, zip(names, names, strict=True)))
 
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
         return [[a, b] for a, b in zip(actions[::2], actions[1::2], strict=False)]
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
         nodes = [node for pair in solution for node in pair]
-        more = not np.isin(edge_list(instance)[0], nodes).any(axis=1).all()
+        more = len(edges_within(instance, ~as_mask(instance, nodes)))
         return [*nodes, instance.size] if more or not nodes else nodes
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         edges, counts = edge_list(instance)[0].tolist(), range(instance.size // 2 + 1)
         return (list(chosen) for count in counts for chosen in combinations(edges, count))
+
+
+@kernel()
+def entries_of(offsets: np.ndarray, neighbours: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Where each of the `pairs` (k, 2) is stored as an edge, or -1. No node may be in two."""
+    entries = np.full(len(pairs), -1)
+    for pair in range(len(pairs)):
+        for entry in range(offsets[pairs[pair, 0]], offsets[pairs[pair, 0] + 1]):
+            if neighbours[entry] == pairs[pair, 1]:
+                entries[pair] = entry
+    return entries
 
 
 @kernel(error_model="numpy")

@@ -8,7 +8,7 @@ from ...arrays import Arrays
 from ...problem import Instance, Solution
 from ...support.kernels import kernel
 from ..inputs import distinct_indices
-from .graph import GraphProblem, edge_list, node_sums
+from .graph import GraphProblem, as_mask, edge_list, node_sums
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class MaxCut(GraphProblem):
 
     def check(self, instance: Instance, solution: Solution) -> float:
         ends, weights = edge_list(instance)
-        moved = np.isin(ends, distinct_indices(solution, instance.size, "nodes"))
+        moved = as_mask(instance, distinct_indices(solution, instance.size, "nodes"))[ends]
         return float(weights[moved[:, 0] != moved[:, 1]].sum())
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:

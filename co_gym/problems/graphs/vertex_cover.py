@@ -9,7 +9,7 @@ from ...errors import InvalidSolution
 from ...problem import Instance, Solution
 from ...support.kernels import kernel
 from ..inputs import distinct_indices, with_stop
-from .graph import GraphProblem, edge_list
+from .graph import GraphProblem, as_mask, edges_within
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,7 @@ class VertexCover(GraphProblem):
 
     def check(self, instance: Instance, solution: Solution) -> float:
         cover = distinct_indices(solution, instance.size, "nodes")
-        ends, _ = edge_list(instance)
-        missed = ends[~np.isin(ends, cover).any(axis=1)]
+        missed = edges_within(instance, ~as_mask(instance, cover))
         if len(missed):
             a, b = self.to_labels(instance, missed[0].tolist())
             raise InvalidSolution(f"the edge from {a!r} to {b!r} is not covered")

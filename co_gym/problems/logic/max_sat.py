@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
+from ...support.kernels import kernel
 from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers, scaled
 from . import bipartite, unit_propagation
 from .unit_propagation import Clauses
@@ -200,7 +201,8 @@ class MaxSAT(Problem):
         return sorted((a - size + 1 if a >= size else -a - 1 for a in map(int, actions)), key=abs)
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
-        return [abs(literal) - 1 + instance.size * (literal > 0) for literal in solution]
+        literals = np.asarray(solution, np.int64)
+        return (np.abs(literals) - 1 + instance.size * (literals > 0)).tolist()
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         return map(list, product(*((-one, one) for one in range(1, instance.size + 1))))
@@ -235,13 +237,25 @@ def truth_of(instance: Instance, solution: Solution) -> np.ndarray:
     variables = distinct_indices(variables, instance.size, "variables")
     if len(variables) < instance.size:
         raise InvalidSolution(f"the solution sets {len(variables)} of {instance.size} variables")
-    return (literals > 0)[np.argsort(variables)]
+    truth = np.empty(instance.size, np.bool_)
+    truth[variables] = literals > 0
+    return truth
 
 
 def satisfied_clauses(instance: Instance, truth: np.ndarray) -> np.ndarray:
     data = instance.data
-    holds = truth[data.variables] == (data.coefficients > 0)
-    return np.bincount(bipartite.entry_rows(data.starts)[holds], minlength=len(data.hard)) > 0
+    return _satisfied(data.starts, data.variables, data.coefficients, truth)
+
+
+@kernel()
+def _satisfied(
+    starts: np.ndarray, variables: np.ndarray, signs: np.ndarray, truth: np.ndarray
+) -> np.ndarray:
+    satisfied = np.zeros(len(starts) - 1, np.bool_)
+    for clause in range(len(satisfied)):
+        for entry in range(starts[clause], starts[clause + 1]):
+            satisfied[clause] |= truth[variables[entry]] == (signs[entry] > 0)
+    return satisfied
 
 
 def _flattened(name: str, clauses: Any) -> tuple[np.ndarray, np.ndarray, int]:

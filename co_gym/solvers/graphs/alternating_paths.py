@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...problem import Instance
+from ...problems.graphs.matching import entries_of
 from ...support.kernels import kernel
 from ..base import Budget
 
@@ -17,10 +18,8 @@ def improved(instance: Instance, pairs: np.ndarray, budget: Budget) -> list[list
     data, nodes = instance.data, np.arange(instance.size)
     mates = np.full(instance.size, -1)
     mates[pairs] = pairs[:, ::-1]
-    tails = np.repeat(nodes, np.diff(data.offsets))
-    matched = mates[tails] == data.neighbours[: len(tails)]
-    worth = np.bincount(tails, matched * data.edge_weights[: len(tails)], instance.size)
-    worth = worth.astype(np.float64)  # with no edges, it comes out as integers
+    worth = np.zeros(instance.size)
+    worth[pairs] = data.edge_weights[entries_of(data.offsets, data.neighbours, pairs), None]
     reach = min(EDGES_A_SEARCH, MOST_EDGES_A_PASS // instance.size)
     top = data.edge_weights.max(initial=0)
     for _ in range(MOST_PASSES):
@@ -31,7 +30,13 @@ def improved(instance: Instance, pairs: np.ndarray, budget: Budget) -> list[list
                 _search(*graph, mates, worth, roots, reach, top)
         if (mates == before).all():
             break
-    return np.stack([nodes, mates], axis=1)[nodes < mates].tolist()
+    return pairs_of(mates).tolist()
+
+
+def pairs_of(mates: np.ndarray) -> np.ndarray:
+    """(k, 2), from each node's mate (n,) or -1."""
+    lower = np.flatnonzero(np.arange(len(mates)) < mates)
+    return np.stack([lower, mates[lower]], axis=1)
 
 
 @kernel()

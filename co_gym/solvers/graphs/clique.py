@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...problem import Instance, Solution
-from ...problems.graphs.graph import edge_list
+from ...problems.graphs.graph import as_mask, edge_list
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .clique_enumeration import heaviest_clique
 from .exact_sets import heaviest_set
-from .set_search import anneal, as_list, as_mask, maximal
+from .set_search import anneal, as_list, maximal
 
 ENUMERATION_WORK_PER_NODE = 10_000
 MOST_ENUMERATION_WORK = 200_000_000

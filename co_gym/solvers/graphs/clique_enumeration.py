@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 
 from ...support.kernels import kernel
 from ..base import Budget
+from ..watch import is_set, watched
 
 WORK_BETWEEN_CLOCKS = 1_000_000
 ROOT_WORK = 2000
@@ -27,9 +28,9 @@ def heaviest_clique(
 ) -> tuple[np.ndarray, float | None]:
     """The best clique (n,), starting from `known` (n,), and a bound if it is not proved."""
     size = len(weights)
-    nodes = _core_first(*_rows(np.concatenate([ends, ends[:, ::-1]]), size))
-    ranked = np.argsort(nodes)[ends]
-    offsets, earlier = _rows(np.sort(ranked, axis=1)[:, ::-1], size)
+    nodes, offsets, earlier = watched(budget, size, _ranked, ends, size)
+    if len(nodes) < size:
+        return known, float(weights.sum())
     best, record, weights = np.flatnonzero(known), weights[known].sum(), weights[nodes]
     ceilings, places, bound = _ceilings(offsets, earlier, weights), np.full(size, -1), None
 
@@ -58,30 +59,64 @@ def heaviest_clique(
     return np.isin(np.arange(size), best), bound
 
 
-def _rows(arcs: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Arcs (m, 2) in CSR form, with each row in rising order."""
-    keys = np.sort(arcs[:, 0].astype(np.int64) * size + arcs[:, 1])
-    return np.searchsorted(keys, np.arange(size + 1) * size), (keys % size).astype(np.int32)
+@kernel(nogil=True)
+def _ranked(
+    ends: np.ndarray, size: int, halt: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The nodes by rank, and in CSR form each rank's earlier neighbours, as rising ranks. If it is
+    halted, there are no nodes."""
+    starts, neighbours = np.zeros(size + 1, np.int64), np.empty(ends.size, np.int32)
+    for edge in range(len(ends)):
+        starts[ends[edge, 0] + 1] += 1
+        starts[ends[edge, 1] + 1] += 1
+    starts = np.cumsum(starts)
+    free = starts.copy()
+    for edge in range(len(ends)):
+        if is_set(halt):
+            return starts[:0], starts, neighbours
+        for side in range(2):
+            neighbours[free[ends[edge, side]]] = ends[edge, 1 - side]
+            free[ends[edge, side]] += 1
+    nodes, counts = _core_first(starts, neighbours, halt)
+    ranks, earlier = np.empty(size, np.int64), np.empty(len(ends), np.int32)
+    for rank, node in enumerate(nodes):
+        ranks[node] = rank
+    offsets = np.cumsum(counts)
+    free = offsets.copy()
+    for rank, node in enumerate(nodes):
+        if is_set(halt):
+            return starts[:0], starts, neighbours
+        for other in neighbours[starts[node] : starts[node + 1]]:
+            if ranks[other] > rank:
+                earlier[free[ranks[other]]] = rank
+                free[ranks[other]] += 1
+    return nodes, offsets, earlier
 
 
 @kernel()
-def _core_first(offsets: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """The reverse of the order in which removing a node of least degree takes the graph apart."""
+def _core_first(
+    offsets: np.ndarray, neighbours: np.ndarray, halt: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The reverse of the order in which removing a node of least degree takes the graph apart,
+    and after a zero, the degree that each had then."""
     size = len(offsets) - 1
     degrees = offsets[1:] - offsets[:-1]
     heap = [degrees[node] * size + node for node in range(size)]
     heapq.heapify(heap)
     order, place = np.empty(size, np.int64), size
+    counts = np.zeros(size + 1, np.int64)
     while place:
+        if is_set(halt):
+            return order[:0], counts
         degree, node = divmod(heapq.heappop(heap), size)
         if degree == degrees[node]:
             place -= 1
-            order[place], degrees[node] = node, -1
+            order[place], counts[place + 1], degrees[node] = node, degree, -1
             for other in neighbours[offsets[node] : offsets[node + 1]]:
                 if degrees[other] > 0:
                     degrees[other] -= 1
                     heapq.heappush(heap, degrees[other] * size + other)
-    return order
+    return order, counts
 
 
 @kernel()

@@ -5,19 +5,22 @@ import heapq
 import numpy as np
 
 from ...problem import Instance, Solution
+from ...problems.graphs.graph import as_mask
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import if_hurried, is_set, watched
 from .exact_sets import heaviest_set
-from .set_search import anneal, as_list, as_mask
+from .set_search import anneal, as_list, fill
 
 
 def greedy(instance: Instance, budget: Budget) -> Answer:
     """Take the node with the most weight for each node that it uses up, itself included."""
-    return Answer(as_list(_greedy_set(instance)))
+    members = _greedy_set(instance, budget)
+    return Answer(as_list(members), reason=if_hurried(budget, instance.size))
 
 
 def annealing(instance: Instance, budget: Budget) -> Answer:
-    return Answer(as_list(anneal(instance, _greedy_set(instance), False, budget)))
+    return Answer(as_list(anneal(instance, _greedy_set(instance, budget), False, budget)))
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
@@ -25,21 +28,30 @@ def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
 
 
 def exact(instance: Instance, budget: Budget) -> Answer:
-    return heaviest_set(instance, _greedy_set(instance), False, budget)
+    return heaviest_set(instance, _greedy_set(instance, budget), False, budget)
 
 
-def _greedy_set(instance: Instance) -> np.ndarray:
-    return _greedy(instance.data.offsets, instance.data.neighbours, instance.data.node_weights)
+def _greedy_set(instance: Instance, budget: Budget) -> np.ndarray:
+    """Once time is up, the rest is filled in the order of the nodes' first worth."""
+    data = instance.data
+    graph = data.offsets, data.neighbours, data.node_weights
+    members = watched(budget, instance.size, _greedy, *graph)
+    if not budget.spent:
+        return members
+    order = np.argsort(-data.node_weights / (np.diff(data.offsets) + 1), kind="stable")
+    return fill(data.offsets, data.neighbours, False, members, order)
 
 
-@kernel()
-def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
+@kernel(nogil=True)
+def _greedy(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, halt: np.ndarray
+) -> np.ndarray:
     size = len(weights)
     degrees = offsets[1:] - offsets[:-1]
     members, legal = np.zeros(size, np.bool_), np.ones(size, np.bool_)
     heap = [(-weights[node] / (degrees[node] + 1), node) for node in np.arange(size)]
     heapq.heapify(heap)
-    while heap:
+    while heap and not is_set(halt):
         _, node = heapq.heappop(heap)  # worths only rise, so a node's newest entry comes first
         if not legal[node]:
             continue

@@ -1,15 +1,17 @@
 """Matching by greedy choice, by local search, and by networkx's blossom algorithm."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
+from ...problems.graphs.matching import entries_of
 from ...support.kernels import kernel
 from ..base import Answer, Budget
-from ..bounds import whole_below
-from .alternating_paths import improved
+from ..bounds import are_whole, whole_below
+from .alternating_paths import improved, pairs_of
 
 MAX_SIZE = 20_000
 
@@ -45,19 +47,21 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     ends, weights = _gainful_edges(instance)
     # An interrupted blossom search leaves nothing behind, so the fallback has to come first.
     known = polish(instance, [], budget.share(0.5))
-    # It is exact only in integers, and every float is an integer over a power of two.
-    ratios = [weight.as_integer_ratio() for weight in weights.tolist()]
-    scale = max((below for _, below in ratios), default=1)
     graph = WatchedGraph()
     try:
-        for (a, b), (above, below) in zip(ends.tolist(), ratios, strict=True):
+        # It is exact only in integers, and every float is an integer over a power of two.
+        scale = 2 ** max(53 - int(np.frexp(weights)[1].min(initial=53)), 0)
+        scale = 1 if are_whole(weights) else scale
+        for edge in range(len(ends)):
             if budget.spent:
                 raise _OutOfTime
-            graph.add_edge(a, b, weight=above * (scale // below))
+            above, below = weights.item(edge).as_integer_ratio()
+            graph.add_edge(*ends[edge].tolist(), weight=above * (scale // below))
         return Answer(sorted(map(sorted, nx.max_weight_matching(graph))), proved=True)
     except _OutOfTime:
         heaviest = np.zeros(instance.size)
-        np.maximum.at(heaviest, ends, weights[:, None])
+        for side in ends.T:
+            np.maximum.at(heaviest, side, weights)
         return Answer(known, bound=whole_below(heaviest.sum() / 2, weights))
 
 
@@ -68,17 +72,37 @@ def _gainful_edges(instance: Instance) -> tuple[np.ndarray, np.ndarray]:
 
 def _filled(instance: Instance, pairs: Solution) -> np.ndarray:
     """(k, 2): those of the pairs that gain anything, and then greedily whatever else fits."""
-    ends, weights = _gainful_edges(instance)
-    keys = np.sort(np.array(pairs, np.int64).reshape(-1, 2), axis=1) @ [instance.size, 1]
-    order = np.lexsort([-weights, ~np.isin(ends @ [instance.size, 1], keys)])
-    return ends[_take_in_order(ends, order, instance.size)]
+    data, given = instance.data, np.fromiter(chain.from_iterable(pairs), np.int64).reshape(-1, 2)
+    given = given[data.edge_weights[entries_of(data.offsets, data.neighbours, given)] > 0]
+    mates = np.full(instance.size, -1)
+    mates[given] = given[:, ::-1]
+    _match_heaviest(data.offsets, data.neighbours, data.edge_weights, mates)
+    return pairs_of(mates)
 
 
 @kernel()
-def _take_in_order(ends: np.ndarray, order: np.ndarray, size: int) -> np.ndarray:
-    taken, matched = np.zeros(len(ends), np.bool_), np.zeros(size, np.bool_)
-    for edge in order:
-        a, b = ends[edge, 0], ends[edge, 1]
-        if not (matched[a] or matched[b]):
-            taken[edge] = matched[a] = matched[b] = True
-    return taken
+def _match_heaviest(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, mates: np.ndarray
+) -> None:
+    """The greedy matching without sorting the edges (Manne and Halappanavar, 2014). Each single
+    node proposes along its heaviest edge that beats the other end's offer, and whoever it displaces
+    proposes again. Of equal edges, the one to the lower node wins."""
+    suitors, offers = np.full(len(mates), -1, np.int32), np.where(mates < 0, 0.0, np.inf)
+    for first in range(len(mates)):
+        node = first if mates[first] < 0 else -1
+        while node >= 0:
+            chosen, top = -1, 0.0
+            for entry in range(offsets[node], offsets[node + 1]):
+                other, weight = neighbours[entry], weights[entry]
+                if (weight > top or (weight == top and other < chosen)) and (
+                    weight > offers[other] or (weight == offers[other] and node < suitors[other])
+                ):
+                    chosen, top = other, weight
+            if chosen < 0:
+                break
+            displaced = np.int64(suitors[chosen])
+            suitors[chosen], offers[chosen] = node, top
+            node = displaced
+    for node in range(len(mates)):
+        if suitors[node] >= 0:
+            mates[node] = suitors[node]

@@ -5,14 +5,15 @@ import heapq
 import numpy as np
 
 from ...problem import Instance, Solution
-from ...problems.graphs.graph import edge_list
+from ...problems.graphs.graph import as_mask, edge_list
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..bounds import can_prove, rounding_blur, whole_below
+from ..watch import if_hurried, is_set, watched
 from .cooling import accepts, cooling
 from .cut_enumeration import enumerate_cuts
 from .cut_model import cut_by_highs
-from .set_search import as_list, as_mask
+from .set_search import as_list
 
 ENUMERATION_SIZE = 64
 MAX_SIZE = 5000
@@ -22,11 +23,12 @@ HEAT = 0.5
 
 def greedy(instance: Instance, budget: Budget) -> Answer:
     """Move the node that gains the most, until none gains."""
-    return Answer(as_list(_greedy_cut(instance)))
+    moved = _greedy_cut(instance, budget)
+    return Answer(as_list(moved), reason=if_hurried(budget, instance.size))
 
 
 def annealing(instance: Instance, budget: Budget) -> Answer:
-    return Answer(as_list(_anneal(instance, _greedy_cut(instance), budget)))
+    return Answer(as_list(_anneal(instance, _greedy_cut(instance, budget), budget)))
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
@@ -37,7 +39,7 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     ends, weights = edge_list(instance)
     if not (weights > 0).any():
         return Answer([], proved=True)
-    known = _anneal(instance, _greedy_cut(instance), budget.share(0.5))
+    known = _anneal(instance, _greedy_cut(instance, budget), budget.share(0.5))
     bound, reason, by_highs = None, "", instance.size > ENUMERATION_SIZE
     if not by_highs:
         known, bound = enumerate_cuts(ends, weights, known, budget)
@@ -50,19 +52,21 @@ def exact(instance: Instance, budget: Budget) -> Answer:
     return Answer(as_list(known), bound is None, bound, reason=reason)
 
 
-def _greedy_cut(instance: Instance) -> np.ndarray:
-    return _greedy(instance.data.offsets, instance.data.neighbours, instance.data.edge_weights)
+def _greedy_cut(instance: Instance, budget: Budget) -> np.ndarray:
+    data = instance.data
+    return watched(budget, instance.size, _greedy, data.offsets, data.neighbours, data.edge_weights)
 
 
 def _anneal(
     instance: Instance, start: np.ndarray, budget: Budget, polishing: bool = False
 ) -> np.ndarray:
     data, rng = instance.data, np.random.default_rng(budget.seed)
+    graph = data.offsets, data.neighbours, data.edge_weights
     moved, best = start.copy(), start.copy()
     hot = HEAT * np.sqrt((data.edge_weights**2).sum() / instance.size)
     sweep_cost = instance.size + int(data.offsets[-1]) // 4
     for temperatures in cooling(hot, instance.size, sweep_cost, budget, polishing):
-        _sweep(data.offsets, data.neighbours, data.edge_weights, moved, best, temperatures, rng)
+        watched(budget, instance.size, _sweep, *graph, moved, best, temperatures, rng)
     return best
 
 
@@ -80,13 +84,15 @@ def _gains(
     return gains, cut
 
 
-@kernel()
-def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
+@kernel(nogil=True)
+def _greedy(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, halt: np.ndarray
+) -> np.ndarray:
     moved = np.zeros(len(offsets) - 1, np.bool_)
     gains, _ = _gains(offsets, neighbours, weights, moved)
     heap = [(-gains[node], node) for node in np.arange(len(moved))]
     heapq.heapify(heap)
-    while heap and heap[0][0] < 0:
+    while heap and heap[0][0] < 0 and not is_set(halt):
         loss, node = heapq.heappop(heap)
         if moved[node] or -loss != gains[node]:
             continue
@@ -96,19 +102,24 @@ def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) ->
             gains[other] -= 2 * weights[entry]
             if not moved[other] and gains[other] > 0:
                 heapq.heappush(heap, (-gains[other], other))
+    for node in range(len(moved) * is_set(halt)):  # out of time: move each node that gains, in turn
+        if not moved[node] and gains[node] > 0:
+            moved[node] = True
+            for entry in range(offsets[node], offsets[node + 1]):
+                gains[neighbours[entry]] -= 2 * weights[entry]
     return moved
 
 
-@kernel()
+@kernel(nogil=True)
 def _sweep(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, moved: np.ndarray,
-    best: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator,
+    best: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator, halt: np.ndarray,
 ) -> None:  # fmt: skip
     gains, cut = _gains(offsets, neighbours, weights, moved)
     _, record = _gains(offsets, neighbours, weights, best)
     for temperature in temperatures:
         for node in range(len(moved)):
-            if accepts(gains[node], temperature, rng):
+            if not is_set(halt) and accepts(gains[node], temperature, rng):
                 cut += gains[node]
                 moved[node], gains[node] = not moved[node], -gains[node]
                 for entry in range(offsets[node], offsets[node + 1]):

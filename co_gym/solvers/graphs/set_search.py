@@ -9,6 +9,7 @@ import numpy as np
 from ...problem import Instance
 from ...support.kernels import kernel
 from ..base import Budget
+from ..watch import is_set, watched
 from .cooling import accepts, cooling
 
 HEAT = 0.35
@@ -25,7 +26,7 @@ def anneal(
     hot = HEAT * data.node_weights.mean()
     sweep_cost = instance.size + int(data.offsets[-1]) // 100
     for temperatures in cooling(hot, instance.size, sweep_cost, budget, polishing):
-        _sweep(*graph, joined, members, best, temperatures, rng)
+        watched(budget, instance.size, _sweep, *graph, joined, members, best, temperatures, rng)
     return maximal(instance, best, joined)
 
 
@@ -34,10 +35,6 @@ def maximal(instance: Instance, members: np.ndarray, joined: bool) -> np.ndarray
     data = instance.data
     heaviest_first = np.argsort(-data.node_weights, kind="stable")
     return fill(data.offsets, data.neighbours, joined, members, heaviest_first)
-
-
-def as_mask(instance: Instance, nodes: list[int]) -> np.ndarray:
-    return np.isin(np.arange(instance.size), nodes)
 
 
 def as_list(members: np.ndarray) -> list[int]:
@@ -52,19 +49,24 @@ def fill(
     """The set (n,) with each node of `order` that fits in its turn."""
     members, count = members.copy(), members.sum()
     for node in order:
+        if members[node]:
+            continue
         touching = 0
         for other in neighbours[offsets[node] : offsets[node + 1]]:
             touching += members[other]
-        if not members[node] and touching == (count if joined else 0):
+            if touching and not joined:
+                break
+        if touching == (count if joined else 0):
             members[node] = True
             count += 1
     return members
 
 
-@kernel()
+@kernel(nogil=True)
 def _sweep(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, joined: bool,
     members: np.ndarray, best: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator,
+    halt: np.ndarray,
 ) -> None:  # fmt: skip
     size = len(weights)
     touching = np.zeros(size)  # the weight of the members among each node's neighbours
@@ -83,6 +85,8 @@ def _sweep(
 
     for temperature in temperatures:
         for node in range(size):
+            if is_set(halt):
+                break
             loss = total - touching[node] if joined else touching[node]
             if members[node] or not accepts(weights[node] - loss, temperature, rng):
                 continue

@@ -9,17 +9,23 @@ from dataclasses import replace
 import numpy as np
 
 from ...problem import Instance, Solution
+from ...problems.graphs.graph import as_mask
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import if_hurried, is_set, watched
 from . import independent_set
-from .set_search import as_list, as_mask, maximal
+from .set_search import as_list, maximal
 
 
 def greedy(instance: Instance, budget: Budget) -> Answer:
     """Take the node with the most uncovered edges per weight; then drop what is not needed."""
     data = instance.data
-    cover = _greedy(data.offsets, data.neighbours, data.node_weights)
-    return Answer(as_list(~maximal(instance, ~cover, False)))
+    graph = data.offsets, data.neighbours, data.node_weights
+    cover, reason = (
+        watched(budget, instance.size, _greedy, *graph),
+        if_hurried(budget, instance.size),
+    )
+    return Answer(as_list(~maximal(instance, ~cover, False)), reason=reason)
 
 
 def annealing(instance: Instance, budget: Budget) -> Answer:
@@ -41,13 +47,17 @@ def _others(instance: Instance, nodes: Solution) -> list[int]:
     return as_list(~as_mask(instance, nodes))
 
 
-@kernel()
-def _greedy(offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
+@kernel(nogil=True)
+def _greedy(
+    offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, halt: np.ndarray
+) -> np.ndarray:
     degrees = np.diff(offsets)
     chosen = np.zeros(len(weights), np.bool_)
     heap = [(weights[node] / degrees[node], node) for node in np.flatnonzero(degrees)]
     heapq.heapify(heap)
     while heap:
+        if is_set(halt):  # take every node that still has an uncovered edge
+            return chosen | (degrees > 0)
         price, node = heapq.heappop(heap)
         if degrees[node] == 0:
             continue

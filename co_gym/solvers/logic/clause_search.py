@@ -5,12 +5,12 @@ import heapq
 import numpy as np
 
 from ...problem import Instance, Solution
-from ...problems.logic.bipartite import entry_rows
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
 from ...problems.logic.unit_propagation import Clauses, imply, literal_weights
-from ...rollouts import Rollouts
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import OUT_OF_TIME, is_set, watched
+from .formula import Formula, opening, watch_size
 from .rounds import add, discard, new_set, rounds
 
 WORK_PER_LITERAL = 1000
@@ -23,57 +23,98 @@ MEAN_PENALTY = 16
 
 def greedy(instance: Instance, budget: Budget) -> Answer:
     """Play the legal literal that satisfies the most weight. It can run into a dead end."""
-    return _answer(instance, _greedy_truth(Rollouts.of([instance])))
+    formula = opening(instance, budget)
+    if formula is None:
+        return _in_a_hurry(instance)
+    return _answer(instance, _greedy_truth(instance, formula, budget))
 
 
 def local_search(instance: Instance, budget: Budget) -> Answer:
-    rollouts = Rollouts.of([instance])
-    if rollouts.state.conflict[0]:
+    formula = opening(instance, budget)
+    if formula is None:
+        return _in_a_hurry(instance)
+    if formula.conflict:
         return Answer(None, proved=True)
-    return _improved(instance, rollouts, _greedy_truth(rollouts), budget)
+    truth = _greedy_truth(instance, formula, budget)
+    _improve(instance, formula.clauses, truth, budget)
+    return _answer(instance, truth)
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
+    formula = opening(instance, budget)
+    if formula is None:
+        return solution
     truth = truth_of(instance, solution)
-    return _improved(instance, Rollouts.of([instance]), truth, budget).solution
+    _improve(instance, formula.clauses, truth, budget)
+    return literals_of(truth)
 
 
-def _answer(instance: Instance, truth: np.ndarray) -> Answer:
-    feasible = satisfied_clauses(instance, truth)[instance.data.hard].all()
-    return Answer(literals_of(truth) if feasible else None)
+def _answer(instance: Instance, truth: np.ndarray, reason: str = "") -> Answer:
+    hard = instance.data.hard
+    feasible = not hard.any() or satisfied_clauses(instance, truth)[hard].all()
+    return Answer(literals_of(truth) if feasible else None, reason=reason)
 
 
-def _greedy_truth(rollouts: Rollouts) -> np.ndarray:
-    clauses, state = Clauses.of(rollouts.batch), rollouts.state
-    gains = literal_weights(clauses, clauses.weights)[0]
-    return _greedy(clauses, gains, state.values[0], state.alive[0]) > 0
+def _in_a_hurry(instance: Instance) -> Answer:
+    """Each variable takes the sign that it has more often: in hard clauses, or else by weight."""
+    data, leanings = instance.data, np.zeros(instance.size)
+    weights = np.where(data.hard, data.weights.sum() + 1, data.weights)
+    _add_leanings(data.starts, data.variables, data.coefficients, weights, leanings)
+    return _answer(instance, leanings > 0, OUT_OF_TIME)
 
 
-def _improved(instance: Instance, rollouts: Rollouts, truth: np.ndarray, budget: Budget) -> Answer:
+def _greedy_truth(instance: Instance, formula: Formula, budget: Budget) -> np.ndarray:
+    clauses, values, alive = formula.clauses, formula.values, formula.alive
+    return watched(budget, watch_size(instance), _greedy, clauses, values, alive) > 0
+
+
+def _improve(instance: Instance, clauses: Clauses, truth: np.ndarray, budget: Budget) -> None:
+    if budget.spent:
+        return
     data, rng = instance.data, np.random.default_rng(budget.seed)
     mean = data.weights[data.weights > 0].mean() if data.weights.any() else 1.0
     raises = np.where(data.hard, 2, data.weights / mean) * MEAN_PENALTY
     raises = np.ceil(raises).astype(np.int64)
     # No flip changes an empty clause, nor one that holds a literal and its opposite.
-    cells = np.sort(entry_rows(data.starts) * instance.size + data.variables)
-    raises[cells[1:][np.diff(cells) == 0] // instance.size] = 0
-    raises[np.diff(data.starts) == 0] = 0
+    raises[_tautologies(clauses) | (np.diff(data.starts) == 0)] = 0
     for work in rounds(len(data.variables), WORK_PER_LITERAL, budget):
-        if _search(Clauses.of(rollouts.batch), raises, truth, work, rng):
+        if watched(budget, watch_size(instance), _search, clauses, raises, truth, work, rng):
             break
-    return _answer(instance, truth)
 
 
 @kernel()
+def _add_leanings(
+    starts: np.ndarray, variables: np.ndarray, signs: np.ndarray, weights: np.ndarray,
+    leanings: np.ndarray,
+) -> None:  # fmt: skip
+    for clause in range(len(weights)):
+        for entry in range(starts[clause], starts[clause + 1]):
+            leanings[variables[entry]] += signs[entry] * weights[clause]
+
+
+@kernel()
+def _tautologies(clauses: Clauses) -> np.ndarray:
+    """(m,), true where a clause names one variable twice."""
+    found, rows = np.zeros(clauses.row_count[0], np.bool_), clauses.use_rows[0]
+    for variable in range(clauses.size[0]):
+        for use in range(clauses.use_starts[0, variable] + 1, clauses.use_starts[0, variable + 1]):
+            if rows[use] == rows[use - 1]:
+                found[rows[use]] = True
+    return found
+
+
+@kernel(nogil=True)
 def _greedy(
-    clauses: Clauses, gains: np.ndarray, values: np.ndarray, alive: np.ndarray
+    clauses: Clauses, values: np.ndarray, alive: np.ndarray, halt: np.ndarray
 ) -> np.ndarray:
-    size = len(values)
+    """If it is halted, the variables that are left take their better signs in turn."""
+    size, gains = len(values), literal_weights(clauses, clauses.weights)[0]
     satisfied, played = np.zeros(len(alive), np.bool_), np.zeros(size, np.bool_)
     trail = np.empty(size, np.int64)
-    heap = [(-gains[variable, move], variable, move) for variable in range(size) for move in (0, 1)]
+    waiting = range(0 if is_set(halt) else size)
+    heap = [(-gains[variable, move], variable, move) for variable in waiting for move in (0, 1)]
     heapq.heapify(heap)
-    while heap:
+    while heap and not is_set(halt):
         loss, variable, move = heapq.heappop(heap)
         sign = 2 * move - 1
         if played[variable] or values[variable] == -sign:
@@ -91,13 +132,20 @@ def _greedy(
                 for entry in range(clauses.starts[0, clause], clauses.starts[0, clause + 1]):
                     side = int(clauses.coefficients[0, entry] > 0)
                     gains[clauses.variables[0, entry], side] -= clauses.weights[0, clause]
+    any_hard = clauses.hard.any()
+    for variable in range(size):
+        if values[variable] == 0:
+            values[variable] = sign = 1 if gains[variable, 1] > gains[variable, 0] else -1
+            if any_hard:
+                imply(clauses, np.int64(0), values, alive, trail, variable, sign)
     return values
 
 
 @kernel(nogil=True)
 def _search(
-    clauses: Clauses, raises: np.ndarray, best: np.ndarray, work: int, rng: np.random.Generator
-) -> bool:
+    clauses: Clauses, raises: np.ndarray, best: np.ndarray, work: int, rng: np.random.Generator,
+    halt: np.ndarray,
+) -> bool:  # fmt: skip
     """Improve `best` (n,) in place, and say whether nothing is left to satisfy.
 
     A variable's score is the penalty that flipping it would remove. Where none is positive, each
@@ -130,19 +178,23 @@ def _search(
         return 1
 
     for variable in range(size):
+        if is_set(halt):
+            return False
         for use in range(use_starts[variable], use_starts[variable + 1]):
             if (use_signs[use] > 0) == truth[variable]:
                 true_count[use_rows[use]] += 1
                 true_sum[use_rows[use]] += variable
     broken, lost = 0, 0.0
     for clause in range(count):
+        if is_set(halt):
+            return False
         charge(clause, penalties[clause])
         if true_count[clause] == 0 and raises[clause]:
             add(false, clause)
             broken, lost = broken + hard[clause], lost + weights[clause]
     record, flips, minima = (broken, lost), 0, 0
 
-    while work > 0 and false[-1]:
+    while work > 0 and false[-1] and not is_set(halt):
         chosen = -1
         for place in range(min(good[-1], SAMPLES) - 1, -1, -1):
             other = good[int(rng.random() * good[-1]) if good[-1] > SAMPLES else place]
