@@ -22,6 +22,7 @@ OTHER_SHAPES: dict[str, list[tuple[dict[str, Any], int]]] = {
     "clique": [({"family": "barabasi-albert"}, 1_000_000)],
     "vertex-cover": [({"family": "erdos-renyi", "density": 0.5}, 2000)],
     "integer-program": [({"family": "covering", "upper_bound": 1000}, 100_000)],
+    "set-cover": [({"density": 0.03}, 20_000)],
     "max-sat": [({"weighted": True, "hard_share": 0.3}, 1_000_000)],
 }
 """Options and sizes to try besides the default options."""
@@ -52,7 +53,8 @@ def timings(name: str, options: dict[str, Any], top: int) -> Iterator[tuple[str,
         try:
             for small in WARM_UP_SIZES:
                 (warming,) = problem.test_instances(0, 1, min(small, instance.size))
-                co_gym.solve(warming, solver, polish=polish, seconds=0.1)
+                for seconds in (0.1, 1e-6):  # so may one that is out of time
+                    co_gym.solve(warming, solver, polish=polish, seconds=seconds)
             began, began_cpu = time.perf_counter(), time.process_time()
             result = co_gym.solve(instance, solver, polish=polish, seconds=SECONDS)
         except co_gym.InputError as refusal:  # such as an extra that is not installed

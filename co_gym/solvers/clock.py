@@ -33,7 +33,7 @@ class _Clock(event.Listener):
 
 
 _clock = _Clock()
-event.register("numba:compile", _clock)
+event.register("numba:compiler_lock", _clock)  # held for loading from the cache too
 now = _clock.now
 
 

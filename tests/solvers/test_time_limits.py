@@ -18,6 +18,7 @@ from co_gym.solvers import random_draws
 from co_gym.solvers.automatic import automatic
 from co_gym.solvers.base import Answer, Budget, Classical
 from co_gym.solvers.highs import remote
+from co_gym.solvers.logic import formula
 from co_gym.solvers.milp import Model
 from co_gym.support.child_process import Child
 
@@ -137,6 +138,40 @@ def test_a_random_draw_replays_to_its_objective(name, monkeypatch):
         assert abs(state.total[0]) == pytest.approx(result.objective)
         solutions.add(str(result.solution))
     assert len(solutions) > 4
+
+
+@pytest.mark.parametrize(
+    "name", ["vertex-cover", "independent-set", "clique", "max-cut", "max-sat"]
+)
+def test_with_no_time_left_a_large_instance_still_gets_a_fair_answer(name):
+    options = {"clique": {"family": "barabasi-albert"}, "max-sat": {"hard_share": 0.1}}.get(
+        name, {}
+    )
+    (instance,) = make_problem(name, options).test_instances(0, 1, 3000)
+    unhurried = co_gym.solve(instance, "greedy").objective
+    for solver in ("greedy", "heuristic", "exact"):
+        result = co_gym.solve(instance, solver, seconds=1e-9, polish=True)
+        assert result.objective == pytest.approx(unhurried, rel=0.15)
+        assert result.objective != unhurried or name == "clique"
+        assert replay(instance, result.actions).state.done[0]
+
+
+def test_a_formula_too_large_to_index_in_time_is_answered_without_an_index(monkeypatch):
+    monkeypatch.setattr(formula, "ALWAYS_INDEXED", 0)
+    instance = co_gym.make_instance("max-sat", clauses=[[1, -2], [1], [-2], [3]], hard=[[-3]])
+    result = co_gym.solve(instance, "heuristic", seconds=1e-9)
+    assert (result.solution, "time ran out" in result.remark) == ([1, -2, -3], True)
+
+
+@pytest.mark.parametrize("rising", [False, True])
+def test_greedy_matching_takes_the_heaviest_edges_by_either_method(rising):
+    ends = np.argwhere(np.triu(np.ones((60, 60)), 1))
+    weights = (ends**2).sum(axis=1) if rising else np.random.default_rng(0).permutation(len(ends))
+    expected = []
+    for pair in ends[np.argsort(-weights)].tolist():
+        expected += [pair] * set(pair).isdisjoint(np.ravel(expected))
+    instance = co_gym.make_instance("matching", edges=ends, weights=weights)
+    assert co_gym.solve(instance, "greedy").solution == sorted(expected)
 
 
 def test_random_play_takes_no_step_once_time_is_up():

@@ -223,7 +223,7 @@ def broken_rows(instance: Instance, values: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def pairs_of(values: Any) -> Solution:
-    return [[variable, int(value)] for variable, value in enumerate(values)]
+    return np.column_stack([np.arange(len(values)), values]).astype(np.int64).tolist()
 
 
 def values_of(instance: Instance, solution: Solution) -> np.ndarray:

@@ -11,6 +11,8 @@ MOST_PASSES = 8
 EDGES_A_SEARCH = 20_000
 MOST_EDGES_A_PASS = 100_000_000
 SEARCHES_BETWEEN_CLOCKS = 1000
+SECONDS_TO_LIST = 5e-7
+"""For each node: the time that is kept for turning the matching into lists."""
 
 
 def improved(instance: Instance, pairs: np.ndarray, budget: Budget) -> list[list[int]]:
@@ -25,7 +27,7 @@ def improved(instance: Instance, pairs: np.ndarray, budget: Budget) -> list[list
     for _ in range(MOST_PASSES):
         before = mates.copy()
         for roots in np.array_split(nodes, instance.size // SEARCHES_BETWEEN_CLOCKS + 1):
-            if not budget.spent:
+            if budget.left > SECONDS_TO_LIST * instance.size:
                 graph = data.offsets, data.neighbours, data.edge_weights
                 _search(*graph, mates, worth, roots, reach, top)
         if (mates == before).all():

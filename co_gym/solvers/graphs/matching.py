@@ -14,6 +14,8 @@ from ..bounds import are_whole, whole_below
 from .alternating_paths import improved, pairs_of
 
 MAX_SIZE = 20_000
+MOST_SCANS = 10
+"""Of each edge, on average, before sorting the edges becomes the quicker way to be greedy."""
 
 
 class _OutOfTime(Exception):
@@ -76,22 +78,37 @@ def _filled(instance: Instance, pairs: Solution) -> np.ndarray:
     given = given[data.edge_weights[entries_of(data.offsets, data.neighbours, given)] > 0]
     mates = np.full(instance.size, -1)
     mates[given] = given[:, ::-1]
-    _match_heaviest(data.offsets, data.neighbours, data.edge_weights, mates)
+    if not _match_by_proposals(data.offsets, data.neighbours, data.edge_weights, mates):
+        ends, weights = _gainful_edges(instance)
+        _match_in_order(ends, np.argsort(-weights, kind="stable"), mates)
     return pairs_of(mates)
 
 
 @kernel()
-def _match_heaviest(
+def _match_in_order(ends: np.ndarray, order: np.ndarray, mates: np.ndarray) -> None:
+    for edge in order:
+        a, b = ends[edge, 0], ends[edge, 1]
+        if mates[a] < 0 and mates[b] < 0:
+            mates[a], mates[b] = b, a
+
+
+@kernel()
+def _match_by_proposals(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, mates: np.ndarray
-) -> None:
+) -> bool:
     """The greedy matching without sorting the edges (Manne and Halappanavar, 2014). Each single
     node proposes along its heaviest edge that beats the other end's offer, and whoever it displaces
-    proposes again. Of equal edges, the one to the lower node wins."""
+    proposes again. Of equal edges, the one to the lower node wins.
+
+    Weights that rise with the nodes' numbers displace all again and again. Then it gives up."""
+    work = MOST_SCANS * offsets[len(mates)]
     suitors, offers = np.full(len(mates), -1, np.int32), np.where(mates < 0, 0.0, np.inf)
     for first in range(len(mates)):
         node = first if mates[first] < 0 else -1
         while node >= 0:
-            chosen, top = -1, 0.0
+            chosen, top, work = -1, 0.0, work - (offsets[node + 1] - offsets[node])
+            if work < 0:
+                return False
             for entry in range(offsets[node], offsets[node + 1]):
                 other, weight = neighbours[entry], weights[entry]
                 if (weight > top or (weight == top and other < chosen)) and (
@@ -106,3 +123,4 @@ def _match_heaviest(
     for node in range(len(mates)):
         if suitors[node] >= 0:
             mates[node] = suitors[node]
+    return True

@@ -12,11 +12,14 @@ from ..base import Answer, Budget
 from ..bounds import TOO_FINE, can_prove, rounding_blur, whole_below
 from ..proofs import CheckedModel
 from .clause_search import local_search
+from .formula import ALWAYS_INDEXED
 
 MAX_SIZE = 100_000
 ENUMERATION_SIZE = 150
 ENUMERATION_ROUNDS, ROUND_WORK = 100, 10_000_000
 """In literals visited. What is still open after that goes to HiGHS."""
+MODELLED_A_SECOND = 2_000_000
+"""Literals. With less time than this allows, HiGHS would not even get its model."""
 
 
 def exact(instance: Instance, budget: Budget) -> Answer:
@@ -62,6 +65,9 @@ def _by_highs(instance: Instance, known: np.ndarray | None, budget: Budget) -> A
     """Each soft clause gets a variable that excuses it, at the cost of its weight."""
     from scipy.sparse import eye_array, hstack
 
+    if len(instance.data.variables) > max(ALWAYS_INDEXED, MODELLED_A_SECOND * budget.left):
+        solution = None if known is None else literals_of(known)
+        return Answer(solution, bound=instance.problem.ideal(instance))
     data, size, soft = instance.data, instance.size, np.flatnonzero(~instance.data.hard)
     negatives = np.bincount(entry_rows(data.starts), data.coefficients < 0, len(data.hard))
     matrix = hstack([sparse_matrix(instance), eye_array(len(data.hard), format="csc")[:, soft]])

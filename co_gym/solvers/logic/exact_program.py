@@ -53,10 +53,10 @@ def exact(instance: Instance, budget: Budget) -> Answer:
         return Answer(None, proved=True)
     search = _Search(instance, opening, searched_values(instance, opening, budget.share(0.25)))
     if halvings(opening) <= TRIAL_HALVINGS:
-        search.enumerate(budget, TRIAL_WORK)
-    if search.boxes:
+        search.enumerate(Budget(), TRIAL_WORK)  # milliseconds, so it need not watch the clock
+    if search.boxes and not budget.spent:
         search.by_highs(budget)
-    if search.boxes and search.reason:
+    if search.boxes and search.reason and not budget.spent:
         search.enumerate(budget, LAST_WORK)
     return search.answer()
 

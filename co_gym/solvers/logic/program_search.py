@@ -69,12 +69,14 @@ def _greedy_values(instance: Instance, rollouts: Rollouts) -> np.ndarray:
 def _improved(
     instance: Instance, rollouts: Rollouts, values: np.ndarray, budget: Budget
 ) -> np.ndarray | None:
+    best = values.copy() if is_feasible(instance, values) else None
+    if budget.spent:
+        return best
     data, rng = instance.data, np.random.default_rng(budget.seed)
     # The unit of a row's price makes its typical coefficient worth a typical cost.
     sums = np.bincount(entry_rows(data.starts), np.abs(data.coefficients), len(data.allowance))
     units = (np.abs(data.costs).mean() or 1.0) * np.diff(data.starts) / np.maximum(sums, 1e-30)
     program, low, high = Program.of(rollouts.batch), rollouts.state.low[0], rollouts.state.high[0]
-    best = values.copy() if is_feasible(instance, values) else None
     steps = min(PRICING_STEPS, MOST_WORK // (10 * len(data.variables) + 1))
     gains, reduced = program.gains[0], reduced_gains(program, low, high, units, steps)
     for turn, work in enumerate(rounds(len(data.variables), WORK_PER_ENTRY, budget)):

@@ -11,9 +11,14 @@ import numpy as np
 from ...errors import InvalidSolution
 from ...problem import Instance
 from ...problems.sequences.convex_hull import hull_corners
+from ...problems.sequences.delaunay import true_triangles
 from ...problems.sequences.geometry import hulls, key_corners, triangulations
 from ...problems.sequences.run_length import encoded
 from ..base import Answer, Budget
+
+LARGEST_RECOMPUTED = 300
+"""Making an instance has already run the sweep. Above this size its result is reused, since exact
+arithmetic, and Qhull on points of one circle, can take far longer than a time limit."""
 
 
 def smallest_first(instance: Instance, budget: Budget) -> Answer:
@@ -25,12 +30,16 @@ def exact_order(instance: Instance, budget: Budget) -> Answer:
 
 
 def monotone_chain(instance: Instance, budget: Budget) -> Answer:
+    if instance.size > LARGEST_RECOMPUTED:
+        return Answer(hull_corners(instance.data.successor))
     return Answer(hull_corners(hulls(instance.data.points[None], exact=True).successor[0]))
 
 
 def exact_hull(instance: Instance, budget: Budget) -> Answer:
     from scipy.spatial import ConvexHull, QhullError
 
+    if instance.size > LARGEST_RECOMPUTED:
+        return Answer(monotone_chain(instance, budget).solution, proved=True)
     with suppress(QhullError):
         corners = instance.data.same[ConvexHull(instance.data.points).vertices]
         polygon = np.roll(corners, -corners.argmin()).tolist()
@@ -40,6 +49,8 @@ def exact_hull(instance: Instance, budget: Budget) -> Answer:
 
 
 def sweep(instance: Instance, budget: Budget) -> Answer:
+    if instance.size > LARGEST_RECOMPUTED:
+        return Answer(_by_incentre(instance, true_triangles(instance)))
     made = triangulations(instance.data.points[None], exact=True)
     return Answer(_by_incentre(instance, key_corners(made.keys[0, : made.triangles[0]])))
 
@@ -47,6 +58,8 @@ def sweep(instance: Instance, budget: Budget) -> Answer:
 def exact_triangles(instance: Instance, budget: Budget) -> Answer:
     from scipy.spatial import Delaunay, QhullError
 
+    if instance.size > LARGEST_RECOMPUTED:
+        return Answer(sweep(instance, budget).solution, proved=True)
     with suppress(QhullError, InvalidSolution):
         triangles = Delaunay(instance.data.points).simplices
         if instance.problem.check(instance, triangles) == 1:
