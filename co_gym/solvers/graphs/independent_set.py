@@ -32,12 +32,15 @@ def exact(instance: Instance, budget: Budget) -> Answer:
 
 
 def _greedy_set(instance: Instance, budget: Budget) -> np.ndarray:
-    """Once time is up, the rest is filled in the order of the nodes' first worth."""
     data = instance.data
     graph = data.offsets, data.neighbours, data.node_weights
     members = watched(budget, instance.size, _greedy, *graph)
-    if not budget.spent:
-        return members
+    return filled_by_worth(instance, members) if budget.spent else members
+
+
+def filled_by_worth(instance: Instance, members: np.ndarray) -> np.ndarray:
+    """For when time is up: greedy choice by the degrees in the whole graph, which never change."""
+    data = instance.data
     order = np.argsort(-data.node_weights / (np.diff(data.offsets) + 1), kind="stable")
     return fill(data.offsets, data.neighbours, False, members, order)
 

@@ -21,11 +21,10 @@ def greedy(instance: Instance, budget: Budget) -> Answer:
     """Take the node with the most uncovered edges per weight; then drop what is not needed."""
     data = instance.data
     graph = data.offsets, data.neighbours, data.node_weights
-    cover, reason = (
-        watched(budget, instance.size, _greedy, *graph),
-        if_hurried(budget, instance.size),
-    )
-    return Answer(as_list(~maximal(instance, ~cover, False)), reason=reason)
+    left_out = ~watched(budget, instance.size, _greedy, *graph)
+    if reason := if_hurried(budget, instance.size):
+        return Answer(as_list(~independent_set.filled_by_worth(instance, left_out)), reason=reason)
+    return Answer(as_list(~maximal(instance, left_out, False)))
 
 
 def annealing(instance: Instance, budget: Budget) -> Answer:
