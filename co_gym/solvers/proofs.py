@@ -74,7 +74,9 @@ class CheckedModel(Model):
         return float(max(sizes.max(), 0.0 if point is None else sizes @ np.abs(point)))
 
     def _blur(self, point: np.ndarray | None) -> float:
-        return max(TOLERANCE / self.scale, RESOLUTION * self._size(point))
+        sizes, least = np.abs(self.costs), TOLERANCE / self.scale
+        unseen = float(sizes @ ((self.upper - self.lower) * (sizes < least)))  # taken for zero
+        return max(least, RESOLUTION * self._size(point)) + unseen
 
     def _safe(self, bound: float, point: np.ndarray | None) -> float:
         """HiGHS's bound on the open costs, as a bound on them all."""

@@ -31,6 +31,8 @@ TRIAL_HALVINGS, TRIAL_WORK = 16, 10_000_000
 LAST_WORK = 5_000_000_000
 """It also comes last, for longer, where HiGHS can give no proof."""
 MOST_RUNS = 300
+RAW_SECONDS = 5.0
+"""The most seconds for HiGHS on rows that may make it hang."""
 LARGEST_RANGE = 2.0**30
 BADLY_SCALED = "the constraints need more digits than HiGHS can be trusted with for a proof"
 WIDE_RANGES = "the variables' ranges are too wide for a proof by HiGHS; tighten their bounds"
@@ -111,7 +113,7 @@ class _Search:
                 if outcome.values is not None and not accepted:
                     if run == 0:  # half of the time is kept for enumeration
                         budget, self.reason = budget.share(0.5), BADLY_SCALED
-                        self._offer(self._unchecked(box, budget.share(0.5)))
+                        self._offer(self._unchecked(box, min(budget.left / 2, RAW_SECONDS)))
                     self.boxes += self._parts(box, outcome.values)
             self.boxes = sorted(one for one in self.boxes if one.bound < self._loss(self.best))
             if not self.boxes or budget.spent:
@@ -127,14 +129,14 @@ class _Search:
             return Outcome(outcome.values, False, None, WIDE_RANGES)
         return outcome
 
-    def _unchecked(self, box: Box, budget: Budget) -> np.ndarray | None:
+    def _unchecked(self, box: Box, seconds: float) -> np.ndarray | None:
         """HiGHS on the rows as they are. Its claims are worthless there, but not its points."""
         data, model = self.instance.data, Model(self.losses, box.low, box.high)
         model.highs.setOptionValue("presolve", "off")
         model.highs.setOptionValue("mip_feasibility_tolerance", 1e-10)
         model.add_rows(sparse_matrix(self.instance), data.row_lower, data.row_upper)
         model.make_integer()
-        values = model.solve(budget, self._start(box)).values
+        values = model.solve(Budget(seconds), self._start(box)).values
         return None if values is None else values.round()
 
     def _parts(self, box: Box, point: np.ndarray) -> list[Box]:
