@@ -20,6 +20,7 @@ from .solvers.agent_names import PRETRAINED, UNTRAINED, names_networks
 from .solvers.automatic import automatic
 from .solvers.base import Answer, Classical, Request, Solver, best_of
 from .solvers.players import FunctionPlayer, Model, ModelPlayer
+from .support.kernels import plain_interrupts
 from .support.output import PathLike, check_suffix, suffix_of, write_whole
 from .workers.base import HERE, Job, Workers
 
@@ -215,6 +216,7 @@ def results(
         yield replace(result, decode=decode, best_of=best_of(solver))
 
 
+@plain_interrupts()
 def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Result:
     problem = instance.problem
     if answer.solution is None:

@@ -10,8 +10,7 @@ from functools import partial
 import numpy as np
 
 from ..problem import Instance
-from ..problems.logic.bound_propagation import Program, Ranges, halvings_to
-from ..problems.logic.integer_program import pairs_of
+from ..problems.logic.integer_program import actions_to, pairs_of
 from ..problems.logic.max_sat import literals_of, satisfied_clauses
 from ..problems.logic.unit_propagation import Clauses, imply
 from ..problems.sequences.geometry import most_triangles
@@ -104,9 +103,9 @@ def point(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answe
     if state.conflict[0]:
         return Answer(None)
     wanted = np.floor(rng.uniform(state.low[0], state.high[0] + 1))[order]
-    played = halvings_to(Program.of(rollouts.batch), Ranges.of(state), order, wanted)
+    played = actions_to(rollouts, order, wanted)
     feasible = (state.low == state.high).all() and is_feasible(instance, state.low[0])
-    return Answer(pairs_of(state.low[0]) if feasible else None, actions=played or None)
+    return Answer(pairs_of(state.low[0]) if feasible else None, actions=played)
 
 
 def ordering(instance: Instance, rng: np.random.Generator, budget: Budget) -> Answer:

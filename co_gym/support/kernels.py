@@ -7,7 +7,7 @@ copy of any function or constant that the kernel takes from another file.
 import hashlib
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
@@ -30,6 +30,20 @@ def kernel(**options: Any) -> "Callable[[F], Dispatcher[F]]":
         return compiled
 
     return decorate
+
+
+@contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Numba turns a Ctrl-C during a kernel that returns a tuple of arrays into a SystemError."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
 
 
 class _Cache(FunctionCache):

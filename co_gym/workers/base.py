@@ -7,6 +7,7 @@ from typing import Self
 
 from ..problem import Instance, Solution
 from ..solvers.base import Answer, Budget, Request, Solver
+from ..support.kernels import plain_interrupts
 
 WARM_UP_SECONDS = 0.05
 
@@ -24,12 +25,15 @@ class Job:
 
     def run(self, instances: Sequence[Instance]) -> Generator[Timed, None, None]:
         request, began = self.request, time.perf_counter()
-        for one, answer in zip(instances, self.solver.answers(instances, request), strict=True):
-            if self.polish and answer.solution is not None and not answer.proved:
-                polished = self.polish(one, answer.solution, Budget(request.seconds, request.seed))
-                answer = replace(answer, solution=polished, actions=None)
-            yield answer, time.perf_counter() - began
-            began = time.perf_counter()
+        answers = self.solver.answers(instances, request)
+        with plain_interrupts():
+            for one, answer in zip(instances, answers, strict=True):
+                if self.polish and answer.solution is not None and not answer.proved:
+                    budget = Budget(request.seconds, request.seed)
+                    polished = self.polish(one, answer.solution, budget)
+                    answer = replace(answer, solution=polished, actions=None)
+                yield answer, time.perf_counter() - began
+                began = time.perf_counter()
 
     def run_singly(self, instances: Sequence[Instance]) -> Generator[Timed, None, None]:
         """With no two instances at once, so that each one's seconds are its own."""

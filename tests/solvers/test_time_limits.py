@@ -113,6 +113,20 @@ def test_highs_ends_with_ctrl_c_or_with_its_parent(stop):
     assert (script.returncode, output, error) == (*expected, "")
 
 
+@posix
+def test_ctrl_c_during_a_kernel_that_returns_arrays_is_a_keyboard_interrupt():
+    (instance,) = make_problem("set-cover", {}).test_instances(0, 1, 5000)
+    co_gym.solve(instance, "heuristic", seconds=0.2)  # compile
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+        with pytest.raises(KeyboardInterrupt):
+            co_gym.solve(instance, "heuristic")
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
 def test_no_thread_of_a_worker_reads_its_input_while_it_works(write, monkeypatch):
     """On Windows such a read blocks the loading of SciPy. Here it would swallow the message."""
     source = "import os\ndef answer(request, tell):\n    tell('go')\n    return os.read(0, 5)\n"

@@ -101,6 +101,18 @@ def values_in_order(names: Sequence[Hashable], pairs: Any) -> list[Any]:
 
 
 @kernel()
+def row_sums(
+    starts: np.ndarray, variables: np.ndarray, coefficients: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """(m,): one instance's matrix times `values` (n,), added up in the order of the entries."""
+    sums = np.zeros(len(starts) - 1)
+    for row in range(len(sums)):
+        for entry in range(starts[row], starts[row + 1]):
+            sums[row] += coefficients[entry] * values[variables[entry]]
+    return sums
+
+
+@kernel()
 def transposed(
     starts: np.ndarray, members: np.ndarray, values: np.ndarray, counts: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

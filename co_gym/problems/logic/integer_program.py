@@ -191,13 +191,8 @@ class IntegerProgram(Problem):
         return pairs_of(replay(instance, actions).state.low[0])
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
-        rollouts, pairs = Rollouts.of([instance]), np.array(solution, np.float64)
-        if rollouts.state.conflict[0]:
-            return [2 * instance.size]
-        program, ranges = Program.of(rollouts.batch), Ranges.of(rollouts.state)
-        variables, values = pairs[:, 0].astype(np.int64), pairs[:, 1].copy()
-        played = bound_propagation.halvings_to(program, ranges, variables, values)
-        return played or [2 * instance.size]
+        pairs = np.array(solution, np.float64)
+        return actions_to(Rollouts.of([instance]), pairs[:, 0].astype(np.int64), pairs[:, 1].copy())
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         ends = zip(instance.data.lower, instance.data.upper, strict=True)
@@ -213,11 +208,19 @@ class IntegerProgram(Problem):
         return bipartite.paired(indices, values)
 
 
+def actions_to(opening: Rollouts, variables: np.ndarray, values: np.ndarray) -> list[int]:
+    """The actions that give `variables` their `values` in turn. They are played on `opening`."""
+    played = []
+    if not opening.state.conflict[0]:
+        program, ranges = Program.of(opening.batch), Ranges.of(opening.state)
+        played = bound_propagation.halvings_to(program, ranges, variables, values)
+    return played or [opening.state.mask.shape[1] - 1]
+
+
 def broken_rows(instance: Instance, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows that `values` (n,) break, and every row's activity (m,)."""
     data = instance.data
-    terms = data.coefficients * values[data.variables]
-    activity = np.bincount(bipartite.entry_rows(data.starts), terms, len(data.allowance))
+    activity = bipartite.row_sums(data.starts, data.variables, data.coefficients, values)
     low, high = data.row_lower - data.allowance, data.row_upper + data.allowance
     return np.flatnonzero((activity < low) | (activity > high)), activity
 

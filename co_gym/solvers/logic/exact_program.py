@@ -15,7 +15,7 @@ import numpy as np
 from ...arrays import Arrays
 from ...problem import Instance
 from ...problems.logic.bipartite import sparse_matrix
-from ...problems.logic.integer_program import broken_rows, pairs_of
+from ...problems.logic.integer_program import broken_rows
 from ...problems.logic.program_data import ROUNDING_ALLOWANCE, SUM_ERROR
 from ...rollouts import Rollouts
 from ..base import Answer, Budget
@@ -23,7 +23,7 @@ from ..bounds import TOO_FINE, can_prove, rounding_blur
 from ..milp import Model, Outcome
 from ..proofs import INCONSISTENT, CheckedModel, worth_trying
 from .program_enumeration import enumerate_points, halvings
-from .program_search import is_feasible, searched_values
+from .program_search import answer_of, is_feasible, searched_values
 from .safe_rows import Rows, safe_rows
 
 TRIAL_HALVINGS, TRIAL_WORK = 16, 10_000_000
@@ -60,7 +60,7 @@ def exact(instance: Instance, budget: Budget) -> Answer:
         search.by_highs(budget)
     if search.boxes and search.reason and not budget.spent:
         search.enumerate(budget, LAST_WORK)
-    return search.answer()
+    return search.answer(opening)
 
 
 class _Search:
@@ -73,14 +73,13 @@ class _Search:
         self.numbers = count()
         self.boxes = [Box(-math.inf, next(self.numbers), self.low, self.high, [])]
 
-    def answer(self) -> Answer:
-        data = self.instance.data
-        solution = None if self.best is None else pairs_of(self.best)
+    def answer(self, opening: Rollouts) -> Answer:
+        data, found = self.instance.data, answer_of(opening, self.best)
         if not self.boxes and (self.best is None or _plainly_feasible(self.instance, self.best)):
-            return Answer(solution, proved=True)
+            return replace(found, proved=True)
         least = min([self._loss(self.best), *(box.bound for box in self.boxes)])
         bound = float(data.offset - data.sense * least) if math.isfinite(least) else None
-        return Answer(solution, bound=bound, reason=self.reason if self.boxes else BARELY_MET)
+        return replace(found, bound=bound, reason=self.reason if self.boxes else BARELY_MET)
 
     def enumerate(self, budget: Budget, work: float) -> None:
         """A better point narrows the ranges, which may leave sums fine enough for a proof."""

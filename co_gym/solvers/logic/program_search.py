@@ -5,7 +5,7 @@ import numpy as np
 from ...problem import Instance, Solution
 from ...problems.logic.bipartite import entry_rows
 from ...problems.logic.bound_propagation import Program, Ranges, narrow
-from ...problems.logic.integer_program import broken_rows, pairs_of, values_of
+from ...problems.logic.integer_program import actions_to, broken_rows, pairs_of, values_of
 from ...rollouts import Rollouts
 from ...support.kernels import kernel
 from ..base import Answer, Budget
@@ -28,16 +28,16 @@ TENURE = 8
 def greedy(instance: Instance, budget: Budget) -> Answer:
     """Fix each variable at the better end of its range, in the order of objective per use of the
     rows, and propagate. On a user's model it can run into a dead end."""
-    values = _greedy_values(instance, Rollouts.of([instance]))
-    return Answer(pairs_of(values) if is_feasible(instance, values) else None)
+    opening = Rollouts.of([instance])
+    values = _greedy_values(instance, opening)
+    return answer_of(opening, values if is_feasible(instance, values) else None)
 
 
 def tabu_search(instance: Instance, budget: Budget) -> Answer:
     rollouts = Rollouts.of([instance])
     if rollouts.state.conflict[0]:
         return Answer(None, proved=True)
-    values = searched_values(instance, rollouts, budget)
-    return Answer(None if values is None else pairs_of(values))
+    return answer_of(rollouts, searched_values(instance, rollouts, budget))
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
@@ -50,6 +50,13 @@ def searched_values(instance: Instance, opening: Rollouts, budget: Budget) -> np
     return _improved(instance, opening, _greedy_values(instance, opening), budget)
 
 
+def answer_of(opening: Rollouts, values: np.ndarray | None) -> Answer:
+    """With its actions, so that a large program is not prepared again. This uses `opening` up."""
+    if values is None:
+        return Answer(None)
+    return Answer(pairs_of(values), actions=actions_to(opening, np.arange(len(values)), values))
+
+
 def is_feasible(instance: Instance, values: np.ndarray) -> bool:
     """Whether the checker accepts these whole values (n,)."""
     within = (instance.data.lower <= values) & (values <= instance.data.upper)
@@ -58,8 +65,7 @@ def is_feasible(instance: Instance, values: np.ndarray) -> bool:
 
 def _greedy_values(instance: Instance, rollouts: Rollouts) -> np.ndarray:
     data, batch, state = instance.data, rollouts.batch, rollouts.state.take(np.zeros(1, np.int64))
-    shares = np.abs(data.coefficients) / np.maximum(batch.spans[0], 1e-9)[entry_rows(data.starts)]
-    use = np.bincount(data.variables, shares, instance.size)
+    use = _row_use(Program.of(batch))
     order = np.argsort(-np.abs(data.costs) / np.maximum(use, 1e-30), kind="stable")
     if not state.conflict[0]:
         _fix_in_order(Program.of(batch), Ranges.of(state), order)
@@ -77,7 +83,7 @@ def _improved(
     sums = np.bincount(entry_rows(data.starts), np.abs(data.coefficients), len(data.allowance))
     units = (np.abs(data.costs).mean() or 1.0) * np.diff(data.starts) / np.maximum(sums, 1e-30)
     program, low, high = Program.of(rollouts.batch), rollouts.state.low[0], rollouts.state.high[0]
-    steps = min(PRICING_STEPS, MOST_WORK // (10 * len(data.variables) + 1))
+    steps = min(PRICING_STEPS, MOST_WORK // (10 * max(len(data.variables), len(units)) + 1))
     gains, reduced = program.gains[0], reduced_gains(program, low, high, units, steps)
     for turn, work in enumerate(rounds(len(data.variables), WORK_PER_ENTRY, budget)):
         merits = gains + TRUST[turn % len(TRUST)] * (reduced - gains)
@@ -85,6 +91,17 @@ def _improved(
         _search(program, low, high, units, merits, values, work, patience, rng)
         best = values.copy() if is_feasible(instance, values) else best
     return best
+
+
+@kernel()
+def _row_use(program: Program) -> np.ndarray:
+    """(n,): the sum of each variable's coefficients, as shares of their rows' spans."""
+    use = np.zeros(program.size[0])
+    for row in range(program.row_count[0]):
+        span = max(program.spans[0, row], 1e-9)
+        for entry in range(program.starts[0, row], program.starts[0, row + 1]):
+            use[program.variables[0, entry]] += abs(program.coefficients[0, entry]) / span
+    return use
 
 
 @kernel()
