@@ -39,7 +39,7 @@ def can_prove(weights: np.ndarray, blur: float) -> bool:
     """
     if are_whole(weights):
         return blur < 0.5
-    return np.count_nonzero(gaps(weights) < 2 * blur) <= CHANCE_SHARE * len(weights)
+    return int(np.count_nonzero(gaps(weights) < 2 * blur)) <= CHANCE_SHARE * len(weights)
 
 
 def whole_below(upper: float, weights: np.ndarray) -> float:

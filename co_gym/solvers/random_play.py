@@ -17,7 +17,7 @@ def random_play(instance: Instance, budget: Budget, finish: Finish | None = None
     # The content enters the seed so that a test set's instances are not all played alike.
     rng = np.random.default_rng([budget.seed, zlib.crc32(instance.content_hash().encode())])
     rollouts = Rollouts.of([instance])
-    state, actions = rollouts.state, []
+    state, actions = rollouts.state, list[int]()
     while not state.done[0]:
         if finish and budget.spent:
             return finish(actions, rng)

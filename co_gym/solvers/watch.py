@@ -15,8 +15,7 @@ QUICK_SIZE = 1000
 OUT_OF_TIME = "time ran out, so the solution was finished by a simpler rule"
 
 
-@intrinsic
-def is_set(typing_context: Any, halt: Any) -> Any:
+def _read_flag(typing_context: Any, halt: Any) -> Any:
     """`halt[0]`, read anew each time. The compiler may move a plain read out of its loop."""
 
     def read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -24,6 +23,9 @@ def is_set(typing_context: Any, halt: Any) -> Any:
         return builder.load_atomic(flag, "monotonic", 1)
 
     return types.uint8(halt), read
+
+
+is_set: Any = intrinsic(_read_flag)
 
 
 def watched(budget: Budget, size: int, kernel: Callable[..., Any], *arguments: Any) -> Any:

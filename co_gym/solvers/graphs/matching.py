@@ -117,7 +117,7 @@ def _match_by_proposals(
                     chosen, top = other, weight
             if chosen < 0:
                 break
-            displaced = np.int64(suitors[chosen])
+            displaced = int(suitors[chosen])
             suitors[chosen], offers[chosen] = node, top
             node = displaced
     for node in range(len(mates)):

@@ -102,7 +102,9 @@ def _greedy(
             gains[other] -= 2 * weights[entry]
             if not moved[other] and gains[other] > 0:
                 heapq.heappush(heap, (-gains[other], other))
-    for node in range(len(moved) * is_set(halt)):  # out of time: move each node that gains, in turn
+    if not is_set(halt):
+        return moved
+    for node in np.arange(len(moved)):  # out of time: move each node that gains, in turn
         if not moved[node] and gains[node] > 0:
             moved[node] = True
             for entry in range(offsets[node], offsets[node + 1]):

@@ -32,7 +32,7 @@ def core(instance: Instance, budget: Budget) -> Answer:
     misfit = int(np.searchsorted(np.cumsum(data.weights[order]), data.limit, side="right"))
     first = max(0, misfit - CORE_SIZE // 2)
     kept, doubtful = order[:first], order[first : first + CORE_SIZE]
-    room = max(data.limit - data.weights[kept].sum(), 0.0)
+    room = np.maximum(data.limit - data.weights[kept].sum(), 0.0)
     items = Arrays(weights=data.weights[doubtful], values=data.values[doubtful], limit=room)
     part = Instance(instance.problem, len(doubtful), items)
     chosen = _programme(part, [], budget, CORE_PACKINGS).solution
