@@ -31,7 +31,9 @@ MOST_EXPLAINED = 2000
 
 @runtime_checkable
 class Sketches(Protocol):
-    """A problem that can show a matrix of costs as points."""
+    """A problem that can show a matrix of costs as points, and mask its prohibitive roads."""
+
+    def guarded(self, instance: Instance) -> Instance: ...
 
     def sketched(self, instance: Instance) -> Instance: ...
 
@@ -118,8 +120,10 @@ class Agent(NeuralSolver):
 
     def _adopt(self, instance: Instance) -> Instance:
         adopted = self._problem.adopt(instance)
-        if self._policy.layout.structure == "plane" and isinstance(self._problem, Sketches):
-            return self._problem.sketched(adopted)
+        if isinstance(self._problem, Sketches):
+            adopted = self._problem.guarded(adopted)
+            if self._policy.layout.structure == "plane":
+                return self._problem.sketched(adopted)
         return adopted
 
     def _candidates(self, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:

@@ -60,6 +60,7 @@ def rebuild(search: Search) -> Iterator[Episodes]:
             tour = _swept(search, tour, STRETCHES[next(turns) % len(STRETCHES)], rng)
 
     for action in tour[:, None]:
+        rollouts.state.mask[0, action] = True  # a prohibitive road is masked, but may be needed
         rollouts.step(action)
     state, lengths = rollouts.state, np.full((1, 1), instance.size)
     yield Episodes(tour[:, None, None], lengths, state.total[None], state.failed[None], [])

@@ -100,14 +100,14 @@ class CVRP(DepotProblem):
         # Even with split deliveries each route finishes a customer, so there are at most 3n legs.
         batch.worst = -1 - 3 * batch.size * batch.longest
 
-    def start(self, batch: Arrays) -> Arrays:
+    def set_out(self, batch: Arrays) -> Arrays:
         state = leaving_depot(batch)
         state.context[:, 0] = 1  # the share of the capacity left; then that of customers served
         state.room = batch.limit.copy()
         state.served = np.zeros(len(batch), np.int64)
         return state
 
-    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    def drive(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _step(
             batch.geometry, batch.metric, batch.size, batch.demands, batch.limit, batch.heaviest,
             state.instance, state.mask, state.context, state.focus, state.waiting, state.room,

@@ -101,9 +101,10 @@ def leaving_depot(batch: Arrays) -> Arrays:
 
 def ways_home(batch: Arrays) -> tuple[np.ndarray, np.ndarray]:
     """Each place's distance to the depot (B, N), and the length (B,) that observations show as 1:
-    the side of the unit square, or a matrix's largest entry."""
-    home, side = _ways_home(batch.metric, batch.geometry, batch.nodes, batch.size)
-    return home, np.maximum(batch.longest if shows_matrix(batch) else side, 1e-300)
+    the side of the unit square, or a matrix's `unit`."""
+    ordinary = getattr(batch, "ordinary", batch.longest)
+    home, side = _ways_home(batch.metric, batch.geometry, batch.nodes, batch.size, ordinary)
+    return home, np.maximum(batch.unit if shows_matrix(batch) else side, 1e-300)
 
 
 def with_depot(values: np.ndarray) -> np.ndarray:
@@ -135,13 +136,16 @@ def checked_trip(instance: Instance, trip: Any) -> tuple[np.ndarray, float]:
 
 @kernel(error_model="numpy")
 def _ways_home(
-    metric: np.ndarray, geometry: np.ndarray, nodes: np.ndarray, size: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    metric: np.ndarray, geometry: np.ndarray, nodes: np.ndarray, size: np.ndarray,
+    ordinary: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     home, side = np.zeros(nodes.shape[:2]), np.empty(len(nodes))
     for row in range(len(nodes)):
         real = shown = 0.0
         for place in range(1, size[row] + 1):
             home[row, place] = leg(metric[row], geometry, row, place, 0)
+            if metric[row] == MATRIX and home[row, place] > ordinary[row]:
+                continue
             x, y = nodes[row, place, 0] - nodes[row, 0, 0], nodes[row, place, 1] - nodes[row, 0, 1]
             real += home[row, place]
             shown += np.sqrt(x * x + y * y)

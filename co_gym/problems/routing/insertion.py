@@ -1,13 +1,19 @@
-"""TSP by insertion: an action picks a city, which joins the tour where it adds the least length."""
+"""TSP by insertion: an action picks a city, which joins the tour where it adds the least length.
+
+An unfinished tour may use a missing road, since a later city can still go between its ends. Until
+the last step such a road, like a prohibitive one, counts as a very long one.
+"""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ...arrays import Arrays
 from ...support.kernels import kernel
-from .distances import MATRIX, detour_by, distance
+from .distances import MATRIX, cycle_length, detour_by, distance
 from .neighbours import neighbour_lists
+from .roads import longest_ordinary
 
 ATTEMPTED_CITIES = 5000
 NEIGHBOURS = 10
@@ -16,6 +22,10 @@ NEIGHBOURS = 10
 def start(batch: Arrays, state: Arrays) -> Arrays:
     """Extend the plain TSP's first state."""
     shape = batch.present.shape
+    if batch.metric[0] == MATRIX:
+        batch.usable = np.minimum(
+            batch.geometry, _very_long(batch.size, batch.ordinary)[:, None, None]
+        )
     # In the tour; the cost of inserting; the distance to the tour's nearest city.
     state.marks = np.zeros((*shape, 3), np.float32)
     state.successor = np.zeros(shape, np.int64)
@@ -25,24 +35,53 @@ def start(batch: Arrays, state: Arrays) -> Arrays:
 
 
 def step(batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    moving = ~state.done
+    geometry = getattr(batch, "usable", batch.geometry)
     _step(
-        batch.geometry, batch.metric, batch.size, batch.longest, state.instance, state.mask,
+        geometry, batch.metric, batch.size, _unit(batch), state.instance, state.mask,
         state.marks, state.context, state.focus, state.visited, state.successor, state.after,
         state.detour, state.reward, state.done, actions,
     )  # fmt: skip
+    if hasattr(batch, "usable"):
+        for row in np.flatnonzero(moving & state.done):
+            _settle_up(batch, state, row)
+
+
+def usable_costs(costs: np.ndarray) -> np.ndarray:
+    return np.minimum(costs, _very_long(len(costs), longest_ordinary(costs)))
+
+
+def _very_long(size: Any, ordinary: Any) -> Any:
+    return 2 * size * np.where(ordinary > 0, ordinary, 1)
+
+
+def _unit(batch: Arrays) -> np.ndarray:
+    return getattr(batch, "unit", batch.longest)
+
+
+def _settle_up(batch: Arrays, state: Arrays, row: int) -> None:
+    """Make a finished tour's return its true length, or fail it for using a missing road."""
+    own = state.instance[row]
+    if (batch.usable[own] == batch.geometry[own]).all():
+        return
+    tour = np.array(tour_so_far(state.take(np.array([row]))))
+    length = cycle_length(MATRIX, batch.geometry[own], tour)
+    state.failed[row] = length == np.inf
+    state.reward[row] = 0.0 if state.failed[row] else -length - state.total[row]
 
 
 def neighbour_graph(batch: Arrays) -> Arrays:
     """An edge wherever one city is among another's nearest, weighted by its length."""
     ends, weights = [], []
     for metric, geometry, size, longest in zip(
-        batch.metric, batch.geometry, batch.size, batch.longest, strict=True
+        batch.metric, batch.geometry, batch.size, _unit(batch), strict=True
     ):
         own = np.ascontiguousarray(geometry[:size, :size] if metric == MATRIX else geometry[:size])
         near, cities = neighbour_lists(metric, own, NEIGHBOURS), np.arange(size)[:, None]
         pairs = np.unique(np.minimum(cities, near) * size + np.maximum(cities, near))
         ends.append(np.stack(np.divmod(pairs, size), axis=1))
-        weights.append(_lengths(metric, own, ends[-1]) / max(longest, 1e-300))
+        unit = max(longest, 1e-300)
+        weights.append(np.minimum(_lengths(metric, own, ends[-1]), unit) / unit)
     return Arrays(
         instance=np.repeat(np.arange(len(ends)), list(map(len, ends))),
         ends=np.concatenate(ends),
@@ -143,6 +182,6 @@ def _step(
                 if cost < detour[row, other]:
                     detour[row, other], after[row, other] = cost, tail
                 tail = successor[row, tail]
-            near = distance(metric, geometry, city, other) / unit
+            near = min(distance(metric, geometry, city, other), unit) / unit
             marks[row, other, 1] = min(1.0, max(-1.0, detour[row, other] / (2 * unit)))
             marks[row, other, 2] = near if opening else min(near, marks[row, other, 2])

@@ -21,12 +21,13 @@ from .depot import (
 )
 from .distances import EUCLIDEAN, MATRIX, ROUNDED, between
 from .prize_tour import PrizeTourProblem, half_tour_length
+from .roads import longest_ordinary, shortest_paths
 from .tsp import leg
 
 
 @dataclass(frozen=True)
 class OP(PrizeTourProblem):
-    """A customer is legal if the way there and straight home fits. The depot always is.
+    """A customer is legal if the way there and home fits, and the depot if the road to it does.
 
     Data: `prizes` (n + 1,), and `limit`, the longest length with its rounding allowance.
     """
@@ -61,14 +62,19 @@ class OP(PrizeTourProblem):
         instance = self.build_places(**places)
         data = instance.data
         data.prizes = customer_values("prizes", prizes, instance)
-        share = allowance(data.geometry) if data.metric == MATRIX else ROUNDING_ALLOWANCE
+        share = ROUNDING_ALLOWANCE
+        if data.metric == MATRIX:
+            roads = data.geometry[data.geometry < np.inf]
+            share = allowance(roads)
         data.limit = np.asarray(numbers("max_length", max_length, (), low=0) * (1 + share))
-        # The mask looks only at the direct way home, and would hide tours that come back quicker.
+        # Unless it is of no use, the mask takes the direct way home for the shortest.
         if data.metric == ROUNDED:
             raise InputError("op needs the triangle inequality, which the metric 'rounded' breaks")
         if data.metric == MATRIX:
             home = data.geometry[0]
-            for customer in np.flatnonzero((data.geometry + home).min(axis=1) * (1 + share) < home):
+            sooner = (data.geometry + home).min(axis=1) * (1 + share) < home
+            usable = home <= min(data.limit, longest_ordinary(data.geometry))
+            for customer in np.flatnonzero(sooner & usable):
                 raise InputError(
                     f"from {self.to_labels(instance, customer)!r} a detour reaches the depot "
                     "sooner than the direct way; op needs shortest-path costs"
@@ -78,21 +84,29 @@ class OP(PrizeTourProblem):
     def prepare(self, batch: Arrays) -> None:
         prepare_places(batch, 1)[:, :, 0] = scaled(batch.prizes[:, 1:])
         batch.home, batch.side = ways_home(batch)
+        if batch.metric[0] == MATRIX:
+            unusable = batch.home.max(axis=1) > np.minimum(batch.limit, batch.ordinary)
+            for row in np.flatnonzero(unusable):
+                count = batch.size[row] + 1
+                batch.home[row, :count] = shortest_paths(
+                    batch.geometry[row, :count, :count].copy(), 0
+                )
         batch.worst = np.full(len(batch), -1.0)
 
-    def start(self, batch: Arrays) -> Arrays:
+    def set_out(self, batch: Arrays) -> Arrays:
         state = leaving_depot(batch)
-        state.mask = batch.present & (2 * batch.home <= batch.limit[:, None])
+        there = batch.geometry[:, 0] if batch.metric[0] == MATRIX else batch.home
+        state.mask = batch.present & (there + batch.home <= batch.limit[:, None])
         state.context[:, 0] = batch.limit > 0
         state.context[:, 1] = batch.limit / (batch.limit + batch.side)
         state.length = np.zeros(len(batch))
         return state
 
-    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    def drive(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _step(
             batch.geometry, batch.metric, batch.prizes, batch.limit, batch.home, batch.side,
             state.instance, state.mask, state.context, state.focus, state.waiting, state.length,
-            state.reward, state.done, actions,
+            state.reward, state.done, state.failed, actions,
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:
@@ -120,7 +134,7 @@ def _step(
     geometry: np.ndarray, metric: np.ndarray, prizes: np.ndarray, limit: np.ndarray,
     home: np.ndarray, side: np.ndarray, instance: np.ndarray, mask: np.ndarray,
     context: np.ndarray, focus: np.ndarray, waiting: np.ndarray, length: np.ndarray,
-    reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
+    reward: np.ndarray, done: np.ndarray, failed: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
     for row in range(len(actions)):
         if done[row]:
@@ -148,3 +162,6 @@ def _step(
                 way = leg(metric[own], geometry, own, stop, place)
                 mask[row, place] = waiting[row, place] & (way + home[own, place] <= left)
         mask[row, 0] = True
+        if metric[own] == MATRIX and geometry[own, stop, 0] > home[own, stop]:
+            mask[row, 0] = length[row] + geometry[own, stop, 0] <= limit[own]
+            done[row] = failed[row] = not mask[row].any()

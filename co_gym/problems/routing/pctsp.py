@@ -65,7 +65,7 @@ class PCTSP(PrizeTourProblem):
         features[:, :, 1] = penalties / (penalties + spacing[:, None])
         batch.worst = -1 - (batch.size + 1) * batch.longest - penalties.sum(axis=1)
 
-    def start(self, batch: Arrays) -> Arrays:
+    def set_out(self, batch: Arrays) -> Arrays:
         state = leaving_depot(batch)
         state.mask[:, 0] = batch.quota <= 0
         state.context[:, 0] = np.minimum(batch.quota, batch.all_prizes) / batch.all_prizes
@@ -75,7 +75,7 @@ class PCTSP(PrizeTourProblem):
         del state.waiting  # the mask says it all
         return state
 
-    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    def drive(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _step(
             batch.geometry, batch.metric, batch.size, getattr(batch, self.paid), batch.penalties,
             batch.quota, batch.top_prize, batch.all_prizes, state.instance, state.mask,

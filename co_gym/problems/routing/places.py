@@ -1,5 +1,6 @@
 """What the tours and the problems with a depot share: places, as points or as a matrix of costs."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,18 +9,59 @@ import numpy as np
 from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Problem, Structure
-from ..inputs import numbers, present_rows, scaled
+from ..inputs import numbers, present_rows
 from .distances import EUCLIDEAN, MATRIX, cycle_length, unit_square
+from .roads import keep_to_roads, longest_ordinary, mask_first_moves, restore_masks
 from .sketch import sketch
+
+LONGEST_GENERATED = 10.0
+"""No generated matrix has a cost above this, so those need no search for prohibitive roads."""
 
 
 @dataclass(frozen=True)
 class PlaceProblem(Problem):
     """Data: `geometry` and `metric` (see `distances`), and optionally `display`, points to draw a
-    matrix instance by. A matrix that has a `sketch` is observed as those points."""
+    matrix instance by. A matrix that has a `sketch` is observed as those points.
+
+    A subclass writes its rules in `set_out` and `drive`, as if every road existed. The missing ones
+    are masked here.
+    """
+
+    @abstractmethod
+    def set_out(self, batch: Arrays) -> Arrays:
+        """As `start`."""
+
+    @abstractmethod
+    def drive(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        """As `step`. A reward of -inf fails the episode."""
+
+    def start(self, batch: Arrays) -> Arrays:
+        state = self.set_out(batch)
+        if batch.metric[0] == MATRIX:
+            mask_first_moves(batch, state)
+        return state
+
+    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+        if not (hasattr(state, "allowed") and batch.blocked.any()):
+            return self.drive(batch, state, actions)
+        moving = ~state.done
+        restore_masks(batch, state)
+        self.drive(batch, state, actions)
+        return keep_to_roads(batch, state, moving)
 
     def structure(self, batch: Arrays) -> Structure:
         return "edges" if shows_matrix(batch) else "plane"
+
+    def guarded(self, instance: Instance) -> Instance:
+        """For an agent: the instance with its prohibitive roads masked too, while there is any
+        other move. No network has learned how much worse than a long road they are."""
+        costs = instance.data.geometry
+        if instance.data.metric != MATRIX or costs.max() <= LONGEST_GENERATED:
+            return instance
+        avoided = np.asarray(2 * longest_ordinary(costs) or np.inf)
+        if costs.max() < avoided:
+            return instance
+        return replace(instance, data=Arrays(**vars(instance.data), avoided=avoided))
 
     def sketched(self, instance: Instance) -> Instance:
         """For an agent that reads points: a matrix instance with points that mimic its costs, if
@@ -30,7 +72,7 @@ class PlaceProblem(Problem):
         return replace(instance, data=Arrays(**vars(instance.data), sketch=points))
 
     def edges(self, batch: Arrays) -> np.ndarray:
-        return scaled(batch.geometry)
+        return _shown_costs(batch)
 
     def sparse_edges(self, batch: Arrays) -> Arrays | None:
         """None, since a route may go from any place to any other."""
@@ -62,15 +104,38 @@ def checked_length(instance: Instance, cycle: np.ndarray) -> float:
 
 def place_features(batch: Arrays, counts: np.ndarray) -> np.ndarray:
     """The features (B, N, F) of `counts` (B,) places. Also adds to the batch `present`, and
-    `longest` (B,), which no distance exceeds."""
+    `longest` (B,), which no road exceeds."""
     batch.present = present_rows(counts, batch.geometry.shape[1])
     if batch.metric[0] == MATRIX:
-        batch.longest = np.abs(batch.geometry).max(axis=(1, 2))
+        _measure_roads(batch, counts)
         if not shows_matrix(batch):
             return unit_square(np.full(len(batch), EUCLIDEAN), batch.sketch, counts)[0]
-        return _matrix_features(scaled(batch.geometry), batch.present)
+        return _matrix_features(_shown_costs(batch), batch.present)
     points, batch.longest = unit_square(batch.metric, batch.geometry, counts)
     return points
+
+
+def _measure_roads(batch: Arrays, counts: np.ndarray) -> None:
+    """Add, each (B,): `longest`; `ordinary`, the longest ordinary road; `unit`, the cost that
+    observations show as 1; and `blocked`, whether any road is missing or costs `avoided`."""
+    largest = np.abs(batch.geometry).max(axis=(1, 2))
+    batch.longest, batch.ordinary, batch.unit = largest.copy(), largest.copy(), largest.copy()
+    for row in np.flatnonzero(largest > LONGEST_GENERATED):
+        count = counts[row]
+        costs = np.ascontiguousarray(batch.geometry[row, :count, :count])
+        ordinary = batch.ordinary[row] = longest_ordinary(costs)
+        batch.longest[row] = costs.max(where=costs < np.inf, initial=ordinary)
+        # The fewer the roads, the more of the scale is left to tell them from those that are not.
+        batch.unit[row] = ordinary * min(3, count / np.count_nonzero(costs <= ordinary) ** 0.5)
+    if not hasattr(batch, "avoided"):
+        batch.avoided = np.full(len(batch), np.inf)
+    batch.blocked = largest >= batch.avoided
+
+
+def _shown_costs(batch: Arrays) -> np.ndarray:
+    """(B, N, N), in which a missing or prohibitive road is 1."""
+    unit = np.where(batch.unit > 0, batch.unit, 1)[:, None, None]
+    return (np.minimum(batch.geometry, unit) / unit).astype(np.float32)
 
 
 def _matrix_features(costs: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -24,8 +24,8 @@ class SDVRP(CVRP):
 
     name = "sdvrp"
 
-    def start(self, batch: Arrays) -> Arrays:
-        state = super().start(batch)
+    def set_out(self, batch: Arrays) -> Arrays:
+        state = super().set_out(batch)
         state.room = batch.capacity.copy()
         state.needed = batch.demands.copy()
         state.marks = (
@@ -33,7 +33,7 @@ class SDVRP(CVRP):
         )
         return state
 
-    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    def drive(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _step(
             batch.geometry, batch.metric, batch.size, batch.capacity, batch.limit, state.instance,
             state.mask, state.context, state.focus, state.marks, state.waiting, state.needed,

@@ -51,7 +51,7 @@ class TourProblem(PlaceProblem):
         batch.nodes = place_features(batch, batch.size)
         batch.worst = -1 - batch.size * batch.longest
 
-    def start(self, batch: Arrays) -> Arrays:
+    def set_out(self, batch: Arrays) -> Arrays:
         count = len(batch)
         return Arrays(
             mask=batch.present.copy(),
@@ -60,7 +60,7 @@ class TourProblem(PlaceProblem):
             visited=np.zeros(count, np.int64),
         )
 
-    def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
+    def drive(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _append(batch, state, actions)
 
     def check(self, instance: Instance, solution: Solution) -> float:
@@ -127,7 +127,10 @@ class TSP(TourProblem):
         (count, size), data = places.shape, instance.data
         batch = Arrays(metric=np.full(count, data.metric), size=np.full(count, size))
         if data.metric == MATRIX:
-            batch.geometry = data.geometry[places[:, :, None], places[:, None]]
+            # A part may have to use a missing road, which then only counts as a very long one.
+            very_long = size * getattr(data, "avoided", np.inf)
+            costs = data.geometry[places[:, :, None], places[:, None]]
+            batch.geometry = np.minimum(costs, very_long)
             batch.sketch = data.sketch[places]
         else:
             batch.geometry = data.geometry[places]
@@ -137,11 +140,12 @@ class TSP(TourProblem):
         return inserting.neighbour_graph(batch) if self.insertion else None
 
     def start(self, batch: Arrays) -> Arrays:
-        state = super().start(batch)
-        return inserting.start(batch, state) if self.insertion else state
+        return (
+            inserting.start(batch, self.set_out(batch)) if self.insertion else super().start(batch)
+        )
 
     def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
-        (inserting.step if self.insertion else _append)(batch, state, actions)
+        (inserting.step if self.insertion else super().step)(batch, state, actions)
 
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
         if not self.insertion:
@@ -161,6 +165,8 @@ class TSP(TourProblem):
         if not self.insertion:
             return list(solution)
         metric, geometry = int(instance.data.metric), instance.data.geometry
+        if metric == MATRIX:
+            geometry = inserting.usable_costs(geometry)
         order = inserting.building_order(metric, geometry, solution)
         built = -replay(instance, order).state.total[0]
         return order if math.isclose(built, self.check(instance, solution)) else []
