@@ -3,8 +3,10 @@ import signal
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import co_gym
 from co_gym import catalog
 from co_gym_agents.cli.main import main
 
@@ -69,3 +71,32 @@ def tsp_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "tsp"
     agents.train("tsp", size=10, steps=20, out=folder)
     return folder
+
+
+@pytest.fixture
+def road_network():
+    """Make a routing instance in which each place has roads to its `near` nearest others, and
+    `no_road` is the cost of the rest. Unless `near` is 0, a round trip is sure to exist."""
+
+    def make(problem, places, near, no_road=np.inf, seed=0):
+        rng = np.random.default_rng(seed)
+        points = rng.random((places, 2))
+        costs = np.linalg.norm(points[:, None] - points, axis=2)
+        roads = costs <= np.sort(costs)[:, near, None]
+        if near:
+            ring = np.argsort(np.arctan2(*(points - 0.5).T))
+            roads[ring, np.roll(ring, 1)] = True
+        if problem == "atsp":
+            costs *= 1 + rng.random(costs.shape) / 2
+        prizes, penalties, luck = rng.random((3, places)) * (np.arange(places) > 0)
+        arrays = {
+            "cvrp": {"demands": np.ceil(3 * prizes), "capacity": 3 * places // 2 + 6},
+            "op": {"prizes": prizes, "max_length": places**0.5 / 2},
+            "pctsp": {"prizes": prizes, "penalties": penalties / 9, "quota": prizes.sum() / 2},
+        }
+        arrays["sdvrp"] = arrays["cvrp"]
+        arrays["spctsp"] = arrays["pctsp"] | {"true_prizes": prizes * (0.5 + luck)}
+        costs = np.where(roads | roads.T, costs, no_road)
+        return co_gym.make_instance(problem, costs=costs, display=points, **arrays.get(problem, {}))
+
+    return make

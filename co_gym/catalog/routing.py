@@ -7,35 +7,55 @@ from ..problems.routing.tsp import TSP
 from ..rendering.tour import draw_tour
 from ..solvers.base import Classical
 from ..solvers.oracles.tours import TOURS
-from ..solvers.routing import construction, directed_search, exact_tour, held_karp, local_search
+from ..solvers.routing import (
+    christofides,
+    construction,
+    directed_search,
+    exact_tour,
+    held_karp,
+    local_search,
+)
 from ..solvers.routing.or_tools import NeedsORTools, or_tools_tour
+from ..solvers.routing.random_trips import random_trips
+from ..solvers.routing.safeguards import Polish, safe_exact, safe_heuristic, safe_polish
 from .entry import Entry
 
 _EXACT_TOUR = Classical(
-    exact_tour.exact_tour,
+    safe_exact(exact_tour.exact_tour),
     max_size=exact_tour.MAX_SIZE,
     quick_size=60,
     threaded_size=held_karp.ONE_THREAD_SIZE,
 )
-_ONE_WAY_HEURISTICS = {
-    "nearest-neighbour": Classical(construction.nearest_neighbour),
-    "nearest-insertion": Classical(construction.nearest_insertion),
-    "random-insertion": Classical(construction.random_insertion),
-    "farthest-insertion": Classical(construction.farthest_insertion),
-    "or-tools": NeedsORTools(or_tools_tour),
-}
+
+
+def _one_way_heuristics(mend: Polish) -> dict[str, Classical]:
+    return {
+        "nearest-neighbour": Classical(safe_heuristic(construction.nearest_neighbour, mend)),
+        "nearest-insertion": Classical(safe_heuristic(construction.nearest_insertion, mend)),
+        "random-insertion": Classical(safe_heuristic(construction.random_insertion, mend)),
+        "farthest-insertion": Classical(safe_heuristic(construction.farthest_insertion, mend)),
+        "or-tools": NeedsORTools(safe_heuristic(or_tools_tour, mend)),
+    }
+
 
 ENTRIES = [
     Entry(
         TSP,
         exact=_EXACT_TOUR,
         heuristics={
-            "iterated-search": Classical(local_search.iterated_search, threaded_size=1000),
-            "two-opt": Classical(local_search.two_opt),
-            **_ONE_WAY_HEURISTICS,
-            "christofides": Classical(construction.christofides, max_size=1100),
+            "iterated-search": Classical(
+                safe_heuristic(local_search.iterated_search, local_search.polish),
+                threaded_size=1000,
+            ),
+            "two-opt": Classical(safe_heuristic(local_search.two_opt, local_search.polish)),
+            **_one_way_heuristics(local_search.polish),
+            "christofides": Classical(
+                safe_heuristic(christofides.christofides, local_search.polish),
+                max_size=christofides.MAX_SIZE,
+            ),
         },
-        polish=local_search.polish,
+        polish=safe_polish(local_search.polish),
+        random=random_trips,
         formats=[TSP_FILE, CITIES, MATRIX],
         solution_format=TOUR,
         oracle=TOURS,
@@ -45,10 +65,13 @@ ENTRIES = [
         ATSP,
         exact=_EXACT_TOUR,
         heuristics={
-            "iterated-search": Classical(directed_search.iterated_search, threaded_size=1000),
-            **_ONE_WAY_HEURISTICS,
+            "iterated-search": Classical(
+                safe_heuristic(directed_search.iterated_search, directed_search.polish),
+                threaded_size=1000,
+            ),
+            **_one_way_heuristics(directed_search.polish),
         },
-        polish=directed_search.polish,
+        polish=safe_polish(directed_search.polish),
         formats=[ATSP_FILE, CITIES_IF_ASKED, ONE_WAY_MATRIX],
         solution_format=TOUR,
         oracle=TOURS,

@@ -1,3 +1,5 @@
+from functools import partial
+
 from ..formats.cvrplib import CVRP_FILE, SDVRP_FILE
 from ..formats.deliveries_csv import DELIVERIES
 from ..formats.sol import SOL
@@ -22,59 +24,70 @@ from ..solvers.routing import (
 from ..solvers.routing.exact_routes import exact_routes
 from ..solvers.routing.or_tools import NeedsORTools, or_tools_routes
 from ..solvers.routing.pyvrp_routes import NeedsPyVRP
+from ..solvers.routing.random_trips import random_trips
 from ..solvers.routing.replanning import replanning
+from ..solvers.routing.safeguards import safe_exact, safe_heuristic, safe_polish
 from ..solvers.routing.savings import savings
 from ..solvers.routing.split_deliveries import with_splits
 from .entry import Entry
 
+_routes = partial(safe_heuristic, mend=route_search.polish)
+_splits = partial(safe_heuristic, mend=split_deliveries.polish)
+_trip = partial(safe_heuristic, mend=prize_search.polish)
+
 _ONE_THREAD_SIZE = held_karp.ONE_THREAD_SIZE - 1  # that one counts the depot
 _EXACT_PRIZES = Classical(
-    exact_prizes.exact_prizes,
+    safe_exact(exact_prizes.exact_prizes),
     max_size=exact_prizes.MAX_SIZE,
     quick_size=18,
     threaded_size=_ONE_THREAD_SIZE,
 )
 _PRIZE_SEARCH = Classical(
-    prize_search.iterated_search, max_size=prize_search.MAX_SIZE, threaded_size=1000
+    _trip(prize_search.iterated_search), max_size=prize_search.MAX_SIZE, threaded_size=1000
 )
 
 ENTRIES = [
     Entry(
         CVRP,
         exact=Classical(
-            exact_routes, max_size=subsets.MAX_SIZE, quick_size=16, threaded_size=subsets.MAX_SIZE
+            safe_exact(exact_routes),
+            max_size=subsets.MAX_SIZE,
+            quick_size=16,
+            threaded_size=subsets.MAX_SIZE,
         ),
         heuristics={
-            "savings-search": Classical(route_search.savings_search, threaded_size=1000),
-            "savings": Classical(savings),
-            "nearest-neighbour": Classical(greedy_trips.nearest_neighbour),
-            "pyvrp": NeedsPyVRP(pyvrp_routes.pyvrp_routes, max_size=pyvrp_routes.MAX_SIZE),
-            "or-tools": NeedsORTools(or_tools_routes),
+            "savings-search": Classical(_routes(route_search.savings_search), threaded_size=1000),
+            "savings": Classical(_routes(savings)),
+            "nearest-neighbour": Classical(_routes(greedy_trips.nearest_neighbour, plays=True)),
+            "pyvrp": NeedsPyVRP(_routes(pyvrp_routes.pyvrp_routes), max_size=pyvrp_routes.MAX_SIZE),
+            "or-tools": NeedsORTools(_routes(or_tools_routes)),
         },
         reference="pyvrp",
-        polish=route_search.polish,
+        polish=safe_polish(route_search.polish),
         formats=[CVRP_FILE, DELIVERIES],
         solution_format=SOL,
         oracle=by_search(10),
+        random=random_trips,
         view=draw_routes,
     ),
     Entry(
         SDVRP,
         heuristics={
             "savings-search": Classical(
-                with_splits(route_search.savings_search), threaded_size=1000
+                _splits(with_splits(route_search.savings_search)), threaded_size=1000
             ),
-            "savings": Classical(savings),
-            "nearest-neighbour": Classical(greedy_trips.nearest_neighbour),
+            "savings": Classical(_splits(savings)),
+            "nearest-neighbour": Classical(_splits(greedy_trips.nearest_neighbour, plays=True)),
             "pyvrp": NeedsPyVRP(
-                with_splits(pyvrp_routes.pyvrp_routes), max_size=pyvrp_routes.MAX_SIZE
+                _splits(with_splits(pyvrp_routes.pyvrp_routes)), max_size=pyvrp_routes.MAX_SIZE
             ),
         },
         reference="pyvrp",
-        polish=split_deliveries.polish,
+        polish=safe_polish(split_deliveries.polish),
         formats=[SDVRP_FILE, DELIVERIES],
         solution_format=SOL,
         oracle=by_search(8),
+        random=random_trips,
         view=draw_routes,
     ),
     Entry(
@@ -82,10 +95,11 @@ ENTRIES = [
         exact=_EXACT_PRIZES,
         heuristics={
             "iterated-search": _PRIZE_SEARCH,
-            "tsiligirides": Classical(greedy_trips.tsiligirides),
+            "tsiligirides": Classical(_trip(greedy_trips.tsiligirides, plays=True)),
         },
-        polish=prize_search.polish,
+        polish=safe_polish(prize_search.polish),
         oracle=by_search(9),
+        random=random_trips,
         view=draw_orienteering,
     ),
     Entry(
@@ -93,20 +107,26 @@ ENTRIES = [
         exact=_EXACT_PRIZES,
         heuristics={
             "iterated-search": _PRIZE_SEARCH,
-            "nearest-neighbour": Classical(greedy_trips.nearest_until_quota),
+            "nearest-neighbour": Classical(_trip(greedy_trips.nearest_until_quota, plays=True)),
         },
-        polish=prize_search.polish,
+        polish=safe_polish(prize_search.polish),
         oracle=by_search(12),
+        random=random_trips,
         view=draw_prize_collecting,
     ),
     # It has no polish: a search over finished tours would use prizes that no player could know.
     Entry(
         SPCTSP,
         heuristics={
-            "replanning": Classical(replanning, max_size=prize_search.MAX_SIZE, threaded_size=1000),
-            "nearest-neighbour": Classical(greedy_trips.nearest_until_quota),
+            "replanning": Classical(
+                safe_heuristic(replanning), max_size=prize_search.MAX_SIZE, threaded_size=1000
+            ),
+            "nearest-neighbour": Classical(
+                safe_heuristic(greedy_trips.nearest_until_quota, plays=True)
+            ),
         },
         relaxation=clairvoyant,
+        random=random_trips,
         view=draw_prize_collecting,
     ),
 ]

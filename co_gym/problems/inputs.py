@@ -65,15 +65,19 @@ def checked_labels(labels: Sequence[Hashable] | None, count: int) -> list[Hashab
     return own
 
 
-def distinct_indices(solution: Any, count: int, noun: str) -> np.ndarray:
-    """A solution that lists indices below `count`, none twice, as an array."""
+def flat_indices(solution: Any, noun: str) -> np.ndarray:
     try:
         indices = np.asarray(solution)
     except ValueError:
         raise InvalidSolution(f"a solution is a flat list of {noun}") from None
     if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
         raise InvalidSolution(f"a solution is a flat list of {noun}")
-    indices = indices.astype(np.int64)
+    return indices.astype(np.int64)
+
+
+def distinct_indices(solution: Any, count: int, noun: str) -> np.ndarray:
+    """A solution that lists indices below `count`, none twice, as an array."""
+    indices = flat_indices(solution, noun)
     if ((indices < 0) | (indices >= count)).any():
         raise InvalidSolution(f"the solution names {noun} that the instance does not have")
     if not np.diff(np.sort(indices)).all():

@@ -1,9 +1,19 @@
 """Where to draw the places of a routing instance, and how large."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..problems.routing.distances import MATRIX
-from .scene import Scene
+from .palette import MUTED, VERMILION, tint
+from .scene import Legend, Scene
+
+if TYPE_CHECKING:
+    from .canvas import Canvas
+
+MOST_ROADS_DRAWN = 2000
 
 
 def place_points(scene: Scene) -> np.ndarray:
@@ -12,6 +22,27 @@ def place_points(scene: Scene) -> np.ndarray:
     if data.metric != MATRIX:
         return scene.nodes[:, :2].astype(np.float64)
     return data.display if hasattr(data, "display") else circle(len(data.geometry))
+
+
+def draw_roads(canvas: Canvas, scene: Scene, points: np.ndarray) -> Legend:
+    """Where some roads are missing or prohibitive: those if they are few, or else the others."""
+    data = scene.instance.data
+    if data.metric != MATRIX or len(points) > MOST_ROADS_DRAWN:
+        return []
+    usable = data.geometry <= scene.rollouts.batch.ordinary[0]
+    roads, gaps = (
+        np.argwhere(np.triu(usable | usable.T, 1)),
+        np.argwhere(np.triu(~usable | ~usable.T)),
+    )
+    if len(roads) < 3 * len(gaps):
+        pairs, colour, name = roads, tint(MUTED, 0.3), "road"
+    else:
+        pairs, colour, name = gaps, tint(VERMILION, 0.3), "closed road"
+    if not 0 < len(pairs) <= MOST_ROADS_DRAWN:
+        return []
+    for a, b in pairs:
+        canvas.line(points[a], points[b], colour)
+    return [("line", colour, name)]
 
 
 def circle(count: int) -> np.ndarray:

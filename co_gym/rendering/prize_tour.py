@@ -11,7 +11,7 @@ from ..problems.routing.distances import distance
 from .depot import amount_radii, draw_depot, draw_gauge, draw_vehicle, map_points
 from .graph_layout import draw_names
 from .palette import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, VERMILION, tint
-from .places import dot_radius
+from .places import dot_radius, draw_roads
 from .scene import Legend, Scene
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ PENALTY = tint(VERMILION, 0.35)
 
 def draw_orienteering(canvas: Canvas, scene: Scene) -> Legend:
     data = scene.instance.data
-    _draw_tour(canvas, scene, amount_radii(data.prizes), np.zeros(len(data.prizes)))
+    roads = _draw_tour(canvas, scene, amount_radii(data.prizes), np.zeros(len(data.prizes)))
     legs = [
         distance(int(data.metric), data.geometry, *leg) for leg in pairwise([0, *scene.actions])
     ]
@@ -33,6 +33,7 @@ def draw_orienteering(canvas: Canvas, scene: Scene) -> Legend:
         ("dot", BLUE, "visited (size: prize)"),
         ("ring", MUTED, "in reach"),
         ("dot", FAINT, "out of reach"),
+        *roads,
     ]
 
 
@@ -40,7 +41,7 @@ def draw_prize_collecting(canvas: Canvas, scene: Scene) -> Legend:
     data, tour = scene.instance.data, [stop for stop in scene.actions if stop]
     hidden = hasattr(data, "true_prizes")
     halos = dot_radius(len(data.prizes)) * 1.2 * data.penalties / (data.penalties.max() or 1)
-    _draw_tour(canvas, scene, amount_radii(data.prizes), halos)
+    roads = _draw_tour(canvas, scene, amount_radii(data.prizes), halos)
     collected = (data.true_prizes if hidden else data.prizes)[tour]
     text = f"prize {collected.sum():,.4g} of the quota {data.quota:,.4g}"
     if hidden:
@@ -53,11 +54,13 @@ def draw_prize_collecting(canvas: Canvas, scene: Scene) -> Legend:
         ("dot", BLUE, "visited"),
         ("ring", MUTED, "size: expected prize" if hidden else "size: prize"),
         ("dot", PENALTY, "penalty if left out"),
+        *roads,
     ]
 
 
-def _draw_tour(canvas: Canvas, scene: Scene, radii: np.ndarray, halos: np.ndarray) -> None:
+def _draw_tour(canvas: Canvas, scene: Scene, radii: np.ndarray, halos: np.ndarray) -> Legend:
     points, stops, legal = map_points(canvas, scene), [0, *scene.actions], scene.legal
+    roads = draw_roads(canvas, scene, points)
     left_out = np.delete(np.arange(len(points)), stops)
     for customer in left_out[halos[left_out] > 0]:
         canvas.dot(points[customer], radii[customer] + halos[customer], PENALTY)
@@ -76,3 +79,4 @@ def _draw_tour(canvas: Canvas, scene: Scene, radii: np.ndarray, halos: np.ndarra
         canvas.dot(points[customer], radii[customer], BLUE)
     draw_depot(canvas, points[0])
     draw_names(canvas, scene, points)
+    return roads

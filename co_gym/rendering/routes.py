@@ -9,7 +9,7 @@ import numpy as np
 from .depot import amount_radii, draw_depot, draw_gauge, draw_vehicle, map_points
 from .graph_layout import draw_names
 from .palette import BLUE, FAINT, INK, MUTED, PAPER, SERIES, tint
-from .places import dot_radius
+from .places import dot_radius, draw_roads
 from .scene import Legend, Scene
 
 if TYPE_CHECKING:
@@ -24,10 +24,11 @@ def draw_routes(canvas: Canvas, scene: Scene) -> Legend:
     width, legal = max(1.0, dot_radius(instance.size) * 0.4), scene.legal
     colours = [SERIES[number % len(SERIES)] for number in range(len(routes))]
 
+    roads = draw_roads(canvas, scene, points)
     # The legs to and from the depot are pale, or they would hide the rest.
     for route, colour in zip(routes, colours, strict=True):
         canvas.line(points[0], points[route[0]], tint(colour, 0.45), width * 0.6)
-        if not (under_way and route is routes[-1]):
+        if not ((under_way or state.failed) and here and route is routes[-1]):
             canvas.line(points[route[-1]], points[0], tint(colour, 0.45), width * 0.6)
     for route, colour in zip(routes, colours, strict=True):
         canvas.path(points[route], colour, width)
@@ -66,7 +67,7 @@ def draw_routes(canvas: Canvas, scene: Scene) -> Legend:
         parts = []
     text = f"route {len(routes) + (here == 0)}: load {sum(parts):,.6g} of {data.capacity:,.6g}"
     draw_gauge(canvas, text, parts, float(data.capacity), colours[-1] if routes else BLUE)
-    legend: Legend = [("box", INK, "depot"), ("dot", BLUE, "served (size: demand)")]
+    legend: Legend = [("box", INK, "depot"), ("dot", BLUE, "served (size: demand)"), *roads]
     if hasattr(state, "needed"):
         return [
             *legend,

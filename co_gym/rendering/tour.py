@@ -9,7 +9,7 @@ import numpy as np
 
 from .graph_layout import draw_names
 from .palette import BLUE, GREEN, MUTED, ORANGE, PAPER, tint
-from .places import dot_radius, place_points
+from .places import dot_radius, draw_roads, place_points
 from .scene import Legend, Scene
 
 if TYPE_CHECKING:
@@ -21,10 +21,11 @@ MOST_MOVES_DRAWN = 120
 def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
     instance, legal = scene.instance, np.flatnonzero(scene.legal)
     points, radius = canvas.fit(place_points(scene)), dot_radius(instance.size)
-    canvas.spots = [points]
+    canvas.spots, roads = [points], draw_roads(canvas, scene, points)
     tour = instance.problem.solution(instance, scene.actions)
     under_way = bool(tour) and not scene.done
-    closed = len(tour) == instance.size or getattr(instance.problem, "insertion", False)
+    complete = len(tour) == instance.size and not scene.state.failed
+    closed = complete or getattr(instance.problem, "insertion", False)
 
     if under_way and not closed and len(legal) <= MOST_MOVES_DRAWN:
         for city in legal:
@@ -49,4 +50,5 @@ def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
         ("line", BLUE, "tour"),
         ("dot", ORANGE, "current city"),
         ("ring", MUTED, "legal move"),
+        *roads,
     ]

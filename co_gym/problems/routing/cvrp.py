@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, permutations, product
+from itertools import chain, groupby, permutations, product
 from typing import Any, Literal
 
 import numpy as np
@@ -11,17 +11,19 @@ from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Problem, Solution
 from ...support.kernels import kernel
-from ..inputs import allowance, numbers
+from ..inputs import allowance, flat_indices, numbers
 from .depot import (
     DepotProblem,
     Sampler,
-    checked_trip,
+    check_customers,
     customer_values,
     leaving_depot,
     prepare_places,
     with_depot,
 )
+from .distances import leg_lengths
 from .mixed_points import mixed_points
+from .places import checked_length
 from .tsp import leg
 
 LARGEST_DEMAND = 9
@@ -115,14 +117,14 @@ class CVRP(DepotProblem):
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:
-        routes, length = checked_routes(instance, solution)
-        data, visits = instance.data, np.zeros(instance.size + 1, np.int64)
-        for number, route in enumerate(routes, 1):
-            visits[route] += 1
-            if (load := data.demands[route].sum()) > data.limit:
-                raise InvalidSolution(
-                    f"route {number} carries {load:.15g}; the capacity is {data.capacity:.15g}"
-                )
+        (stops, owners, length), data = checked_routes(instance, solution), instance.data
+        loads = np.bincount(owners, data.demands[stops])
+        for number in np.flatnonzero(loads > data.limit):
+            raise InvalidSolution(
+                f"route {number + 1} carries {loads[number]:.15g}; "
+                f"the capacity is {data.capacity:.15g}"
+            )
+        visits = np.bincount(stops, minlength=1)
         if visits.max() > 1:
             raise InvalidSolution("the solution repeats customers")
         if visits.sum() < instance.size:
@@ -146,13 +148,25 @@ def routes_of(stops: Iterable[int]) -> Routes:
     return [list(run) for away, run in groupby(stops, bool) if away]
 
 
-def checked_routes(instance: Instance, solution: Solution) -> tuple[list[np.ndarray], float]:
-    """Each route's customers, and the length of all."""
-    lists = list | tuple | np.ndarray
+def checked_routes(instance: Instance, solution: Solution) -> tuple[np.ndarray, np.ndarray, float]:
+    """The customer and the route number of each visit, and the length of all routes."""
+    lists = (list, tuple, np.ndarray)
     if not isinstance(solution, lists) or not all(isinstance(one, lists) for one in solution):
         raise InvalidSolution("a solution is a list of routes, each a list of customers")
-    trips = [checked_trip(instance, route) for route in solution]
-    return [customers for customers, _ in trips], float(sum(length for _, length in trips))
+    # All are checked at once, since there may be as many routes as customers.
+    stops = flat_indices(list(chain.from_iterable(solution)), "customers")
+    owners = np.arange(len(solution)).repeat(list(map(len, solution)))
+    check_customers(instance, stops)
+    if not np.diff(np.sort(owners * (instance.size + 1) + stops)).all():
+        raise InvalidSolution("the solution repeats customers")
+    driven = np.zeros(len(stops) + len(solution), np.int64)
+    driven[np.arange(len(stops)) + owners] = stops
+    checked_length(instance, driven)
+    legs = leg_lengths(
+        int(instance.data.metric), instance.data.geometry, np.roll(driven, 1), driven
+    )
+    lengths = np.bincount(np.cumsum(np.roll(driven, 1) == 0), legs)
+    return stops, owners, float(sum(lengths.tolist()))
 
 
 @kernel(error_model="numpy")

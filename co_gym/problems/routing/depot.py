@@ -126,11 +126,17 @@ def customer_values(name: str, values: Any, instance: Instance) -> np.ndarray:
     return amounts
 
 
+def check_customers(instance: Instance, stops: np.ndarray) -> None:
+    if ((stops < 0) | (stops > instance.size)).any():
+        raise InvalidSolution("the solution names customers that the instance does not have")
+    if not stops.all():
+        raise InvalidSolution("a solution lists customers only, and leaves the depot out")
+
+
 def checked_trip(instance: Instance, trip: Any) -> tuple[np.ndarray, float]:
     """The customers of one round trip from the depot, and its length."""
     customers = distinct_indices(trip, instance.size + 1, "customers")
-    if not customers.all():
-        raise InvalidSolution("a solution lists customers only, and leaves the depot out")
+    check_customers(instance, customers)
     return customers, checked_length(instance, np.append(customers, 0))
 
 

@@ -128,6 +128,16 @@ def distance_matrix(metric: int, geometry: np.ndarray) -> np.ndarray:
 
 
 @kernel(nogil=True)
+def leg_lengths(
+    metric: int, geometry: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    lengths = np.empty(len(starts))
+    for leg in range(len(starts)):
+        lengths[leg] = distance(metric, geometry, starts[leg], ends[leg])
+    return lengths
+
+
+@kernel(nogil=True)
 def cycle_length(metric: int, geometry: np.ndarray, order: np.ndarray) -> float:
     length = 0.0
     for position in range(len(order)):

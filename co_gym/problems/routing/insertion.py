@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Arrays
 from ...support.kernels import kernel
-from .distances import MATRIX, cycle_length, detour_by, distance
+from .distances import MATRIX, cycle_length, detour_by, distance, leg_lengths
 from .neighbours import neighbour_lists
 from .roads import longest_ordinary
 
@@ -43,7 +43,7 @@ def step(batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         state.detour, state.reward, state.done, actions,
     )  # fmt: skip
     if hasattr(batch, "usable"):
-        for row in np.flatnonzero(moving & state.done):
+        for row in np.flatnonzero(moving & state.done).tolist():
             _settle_up(batch, state, row)
 
 
@@ -81,7 +81,7 @@ def neighbour_graph(batch: Arrays) -> Arrays:
         pairs = np.unique(np.minimum(cities, near) * size + np.maximum(cities, near))
         ends.append(np.stack(np.divmod(pairs, size), axis=1))
         unit = max(longest, 1e-300)
-        weights.append(np.minimum(_lengths(metric, own, ends[-1]), unit) / unit)
+        weights.append(np.minimum(leg_lengths(metric, own, *ends[-1].T.copy()), unit) / unit)
     return Arrays(
         instance=np.repeat(np.arange(len(ends)), list(map(len, ends))),
         ends=np.concatenate(ends),
@@ -104,14 +104,6 @@ def building_order(metric: int, geometry: np.ndarray, tour: Sequence[int]) -> li
         if _take_apart(metric, geometry, order, jitter):
             return order.tolist()
     return []
-
-
-@kernel()
-def _lengths(metric: int, geometry: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    lengths = np.empty(len(ends))
-    for edge in range(len(ends)):
-        lengths[edge] = distance(metric, geometry, ends[edge, 0], ends[edge, 1])
-    return lengths
 
 
 @kernel()

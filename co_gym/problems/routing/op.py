@@ -67,14 +67,13 @@ class OP(PrizeTourProblem):
             roads = data.geometry[data.geometry < np.inf]
             share = allowance(roads)
         data.limit = np.asarray(numbers("max_length", max_length, (), low=0) * (1 + share))
-        # Unless it is of no use, the mask takes the direct way home for the shortest.
+        # Points are taken to have no detour that beats the direct way, and so is a full matrix.
         if data.metric == ROUNDED:
             raise InputError("op needs the triangle inequality, which the metric 'rounded' breaks")
-        if data.metric == MATRIX:
+        if data.metric == MATRIX and data.geometry.max() <= longest_ordinary(data.geometry):
             home = data.geometry[0]
             sooner = (data.geometry + home).min(axis=1) * (1 + share) < home
-            usable = home <= min(data.limit, longest_ordinary(data.geometry))
-            for customer in np.flatnonzero(sooner & usable):
+            for customer in np.flatnonzero(sooner & (home <= data.limit)):
                 raise InputError(
                     f"from {self.to_labels(instance, customer)!r} a detour reaches the depot "
                     "sooner than the direct way; op needs shortest-path costs"
@@ -85,8 +84,7 @@ class OP(PrizeTourProblem):
         prepare_places(batch, 1)[:, :, 0] = scaled(batch.prizes[:, 1:])
         batch.home, batch.side = ways_home(batch)
         if batch.metric[0] == MATRIX:
-            unusable = batch.home.max(axis=1) > np.minimum(batch.limit, batch.ordinary)
-            for row in np.flatnonzero(unusable):
+            for row in range(len(batch)):
                 count = batch.size[row] + 1
                 batch.home[row, :count] = shortest_paths(
                     batch.geometry[row, :count, :count].copy(), 0

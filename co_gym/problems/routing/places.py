@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Arrays
 from ...errors import InvalidSolution
-from ...problem import Instance, Problem, Structure
+from ...problem import Instance, Problem, Solution, Structure
 from ..inputs import numbers, present_rows
 from .distances import EUCLIDEAN, MATRIX, cycle_length, unit_square
 from .roads import keep_to_roads, longest_ordinary, mask_first_moves, restore_masks
@@ -16,6 +16,10 @@ from .sketch import sketch
 
 LONGEST_GENERATED = 10.0
 """No generated matrix has a cost above this, so those need no search for prohibitive roads."""
+
+
+class MissingRoad(InvalidSolution):
+    """A solution drives between two places that no road joins."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,13 @@ class PlaceProblem(Problem):
         restore_masks(batch, state)
         self.drive(batch, state, actions)
         return keep_to_roads(batch, state, moving)
+
+    def to_labels(self, instance: Instance, solution: Solution) -> Solution:
+        """As for any problem, but without a call for each of what may be 100,000 places."""
+        if not isinstance(solution, list) or not solution or isinstance(solution[0], list | tuple):
+            return super().to_labels(instance, solution)
+        names = instance.labels
+        return list(map(int, solution)) if names is None else [names[one] for one in solution]
 
     def structure(self, batch: Arrays) -> Structure:
         return "edges" if shows_matrix(batch) else "plane"
@@ -98,7 +109,7 @@ def checked_length(instance: Instance, cycle: np.ndarray) -> float:
         legs = np.stack([cycle, np.roll(cycle, -1)])
         missing = legs[:, data.geometry[legs[0], legs[1]].argmax()]
         start, end = (instance.problem.to_labels(instance, place) for place in missing)
-        raise InvalidSolution(f"there is no road from {start!r} to {end!r}")
+        raise MissingRoad(f"there is no road from {start!r} to {end!r}")
     return length
 
 
@@ -118,7 +129,7 @@ def place_features(batch: Arrays, counts: np.ndarray) -> np.ndarray:
 def _measure_roads(batch: Arrays, counts: np.ndarray) -> None:
     """Add, each (B,): `longest`; `ordinary`, the longest ordinary road; `unit`, the cost that
     observations show as 1; and `blocked`, whether any road is missing or costs `avoided`."""
-    largest = np.abs(batch.geometry).max(axis=(1, 2))
+    largest = np.maximum(batch.geometry.max(axis=(1, 2)), -batch.geometry.min(axis=(1, 2)))
     batch.longest, batch.ordinary, batch.unit = largest.copy(), largest.copy(), largest.copy()
     for row in np.flatnonzero(largest > LONGEST_GENERATED):
         count = counts[row]
@@ -135,7 +146,9 @@ def _measure_roads(batch: Arrays, counts: np.ndarray) -> None:
 def _shown_costs(batch: Arrays) -> np.ndarray:
     """(B, N, N), in which a missing or prohibitive road is 1."""
     unit = np.where(batch.unit > 0, batch.unit, 1)[:, None, None]
-    return (np.minimum(batch.geometry, unit) / unit).astype(np.float32)
+    with np.errstate(over="ignore"):
+        shown = np.divide(batch.geometry, unit, out=np.empty(batch.geometry.shape, np.float32))
+    return np.minimum(shown, 1, out=shown)
 
 
 def _matrix_features(costs: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -41,13 +41,13 @@ class SDVRP(CVRP):
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:
-        routes, length = checked_routes(instance, solution)
+        length = checked_routes(instance, solution)[2]
         capacity = float(instance.data.capacity)
         crumb = float(instance.data.limit) - capacity
         needs = dict(enumerate(instance.data.demands[1:].tolist(), 1))
-        for number, route in enumerate(routes, 1):
+        for number, route in enumerate(solution, 1):
             aboard = capacity
-            for customer in route.tolist():
+            for customer in route:
                 if customer not in needs or (aboard <= crumb and needs[customer] > 0):
                     name = self.to_labels(instance, customer)
                     raise InvalidSolution(f"route {number} has nothing to deliver to {name!r}")

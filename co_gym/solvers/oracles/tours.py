@@ -33,7 +33,7 @@ class TourValues:
             return values + self._onward(self.home, np.arange(len(self.others))).max()
         if played[0] != self.home:
             self._fill(played[0])
-        waiting = np.flatnonzero(state.mask[0, self.others])
+        waiting = np.flatnonzero(~np.isin(self.others, played))  # the mask omits those with no road
         values[self.others[waiting]] = self._onward(played[-1], waiting)
         return values
 

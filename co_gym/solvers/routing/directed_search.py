@@ -14,6 +14,9 @@ from ...problems.routing.neighbours import neighbour_lists
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
+from .rotations import clear_of
+from .stand_ins import avoided_cost
+from .watch import is_set, watched
 
 NEIGHBOURS = 10
 KICKS_PER_CITY = 50
@@ -24,39 +27,51 @@ KICKS_BETWEEN_CLOCK_READS = 500
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
     """To a local optimum, and then by iterated search for as long as was asked, if a time was."""
     kicks = sys.maxsize if budget.chosen else 0
-    return _search(instance.data.geometry, np.array(solution, np.int64), kicks, budget)
+    return _search(instance, np.array(solution, np.int64), kicks, budget)
 
 
 def iterated_search(instance: Instance, budget: Budget) -> Answer:
     costs, kicks = instance.data.geometry, min(KICKS_PER_CITY * instance.size, MAX_KICKS)
-    return Answer(_search(costs, nearest_neighbour_tour(MATRIX, costs), kicks, budget))
+    return Answer(
+        _search(instance, nearest_neighbour_tour(MATRIX, costs, budget)[0], kicks, budget)
+    )
 
 
-def _search(costs: np.ndarray, order: np.ndarray, kicks: int, budget: Budget) -> list[int]:
-    size, first = len(order), order[0]
+def _search(instance: Instance, order: np.ndarray, kicks: int, budget: Budget) -> list[int]:
+    costs, size, first = instance.data.geometry, len(order), order[0]
     if size < 3:
         return order.tolist()
     near = neighbour_lists(MATRIX, costs, NEIGHBOURS)
-    noise = 1e-14 * np.abs(costs).max()  # smaller gains are rounding error
-    while _descend(costs, near, order, np.ones(size, np.bool_), noise):
-        pass
+    noise = 1e-14 * max(costs.max(), -costs.min())  # smaller gains are rounding error
+
+    def settled(tour: np.ndarray) -> np.ndarray:
+        while watched(budget, size, _descend, costs, near, tour, np.ones(size, np.bool_), noise):
+            pass
+        return tour
+
+    cleared = clear_of(costs, avoided_cost(instance), True, settled(order), budget.share(0.5))
+    if cleared is not order:
+        order = settled(cleared)
     rng = np.random.default_rng(budget.seed)
     while kicks > 0 and size >= 5 and not budget.spent:
         draws = rng.random((min(kicks, KICKS_BETWEEN_CLOCK_READS), 4))
-        _kick(costs, near, order, noise, draws)
+        watched(budget, size, _kick, costs, near, order, noise, draws)
         kicks -= len(draws)
     return starting_at(order.tolist(), int(first))
 
 
 @kernel(nogil=True)
 def _kick(
-    costs: np.ndarray, near: np.ndarray, order: np.ndarray, noise: float, draws: np.ndarray
-) -> None:
+    costs: np.ndarray, near: np.ndarray, order: np.ndarray, noise: float, draws: np.ndarray,
+    halt: np.ndarray,
+) -> None:  # fmt: skip
     """Reorder three adjacent stretches, which no single move undoes, and repair the result."""
     size = len(order)
     span = min(30, (size - 1) // 3)
     length = cycle_length(MATRIX, costs, order)
     for draw in draws:
+        if is_set(halt):
+            return
         turned = np.roll(order, int(draw[0] * size))
         i = 1 + int(draw[1] * span)
         j = i + 1 + int(draw[2] * span)
@@ -65,7 +80,7 @@ def _kick(
         awake = np.zeros(size, np.bool_)
         for cut in (0, i, j, k):
             awake[turned[cut - 1]] = True
-        _descend(costs, near, trial, awake, noise)
+        _descend(costs, near, trial, awake, noise, halt)
         trial_length = cycle_length(MATRIX, costs, trial)
         if trial_length <= length:
             order[:], length = trial, trial_length
@@ -73,14 +88,15 @@ def _kick(
 
 @kernel(nogil=True)
 def _descend(
-    costs: np.ndarray, near: np.ndarray, order: np.ndarray, awake: np.ndarray, noise: float
-) -> bool:
+    costs: np.ndarray, near: np.ndarray, order: np.ndarray, awake: np.ndarray, noise: float,
+    halt: np.ndarray,
+) -> bool:  # fmt: skip
     """Improve the tour in place around the cities that are awake. True if it changed."""
     size, changed = len(order), False
     position = np.empty(size, np.int64)
     position[order] = np.arange(size)
     waiting = list(np.flatnonzero(awake))
-    while waiting:
+    while waiting and not is_set(halt):
         a = int(waiting.pop())
         awake[a] = False
         first, second = _best_swap(costs, near, order, position, a, noise)

@@ -8,6 +8,9 @@ from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from .precision import BY_TABLE, cost_step, is_whole, resolves, unproved
+from .route_search import polish
+from .safeguards import safe_heuristic
 from .savings import savings
 from .subsets import shortest_trip, subset_sums, trip_lengths
 
@@ -33,19 +36,24 @@ def exact_routes(instance: Instance, budget: Budget) -> Answer:
         stop = min(start + SUBSETS_BETWEEN_CLOCK_READS, len(loads))
         _divide(lengths, loads, limit, least, first_route, start, stop)
 
+    if least[-1] == np.inf:
+        return Answer(None, proved=True)
     routes, left = [], len(loads) - 1
     while left:
         routes.append(shortest_trip(costs, customers, int(first_route[left])))
         left ^= int(first_route[left])
-    return Answer(routes, proved=True)
+    answer = Answer(routes, proved=True)
+    if resolves(BY_TABLE, least[-1], cost_step(costs), is_whole(costs)):
+        return answer
+    return unproved(answer, least[-1], BY_TABLE, least[-1])
 
 
 def _unproved(instance: Instance, costs: np.ndarray, budget: Budget) -> Answer:
     """Each customer is reached once, and the depot at least once for each full load."""
     arrivals = (costs + np.diag(np.full(len(costs), np.inf))).min(axis=0)
     loads = max(1, math.ceil(instance.data.demands.sum() / instance.data.limit - 1e-9))
-    bound = float(arrivals[1:].sum() + loads * arrivals[0])
-    return Answer(savings(instance, budget).solution, bound=bound)
+    bound = float(arrivals[1:].sum() + loads * arrivals[0]) * (1 - 10 * BY_TABLE)
+    return Answer(safe_heuristic(savings, polish)(instance, budget).solution, bound=bound)
 
 
 @kernel(nogil=True)

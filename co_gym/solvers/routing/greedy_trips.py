@@ -10,6 +10,10 @@ from ...problems.routing.distances import distance
 from ...rollouts import Rollouts
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from .finishing import finished
+from .watch import OUT_OF_TIME, QUICK_SIZE
+
+DEAD_END = "it met a dead end, so the solution was finished by a simpler rule"
 
 Rank = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From legal customers and the distances to them; the lowest is taken."""
@@ -17,30 +21,39 @@ Rank = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 def nearest_neighbour(instance: Instance, budget: Budget) -> Answer:
     """The nearest legal customer, and the depot only when there is none."""
-    return _play(instance, lambda customers, away: away)
+    return _play(instance, budget, lambda customers, away: away)
 
 
 def nearest_until_quota(instance: Instance, budget: Budget) -> Answer:
-    return _play(instance, lambda customers, away: away, home_early=True)
+    return _play(instance, budget, lambda customers, away: away, home_early=True)
 
 
 def tsiligirides(instance: Instance, budget: Budget) -> Answer:
     """The reachable customer with the most prize for its distance."""
     prizes = instance.data.prizes
-    return _play(instance, lambda customers, away: -prizes[customers] / (away + 1e-200))
+    return _play(instance, budget, lambda customers, away: -prizes[customers] / (away + 1e-200))
 
 
-def _play(instance: Instance, rank: Rank, home_early: bool = False) -> Answer:
+def _play(instance: Instance, budget: Budget, rank: Rank, home_early: bool = False) -> Answer:
+    """From a dead end, it goes on over missing roads."""
     rollouts, data = Rollouts.of([instance]), instance.data
-    state, actions = rollouts.state, []
+    state, actions = rollouts.state, list[int]()
     while not state.done[0]:
+        if instance.size > QUICK_SIZE and budget.spent:
+            begun = instance.problem.solution(instance, actions)
+            return Answer(finished(instance, begun), reason=OUT_OF_TIME)
         customers, action = 1 + np.flatnonzero(state.mask[0, 1:]), 0
         if len(customers) and not (home_early and state.mask[0, 0]):
             away = _distances(int(data.metric), data.geometry, state.focus[0, -1], customers)
             action = int(customers[rank(customers, away).argmin()])
         actions.append(action)
         rollouts.step(np.array([action]))
-    return Answer(instance.problem.solution(instance, actions), actions=actions)
+    solution = instance.problem.solution(instance, actions)
+    return (
+        Answer(finished(instance, solution), reason=DEAD_END)
+        if state.failed[0]
+        else Answer(solution, actions=actions)
+    )
 
 
 @kernel(nogil=True)

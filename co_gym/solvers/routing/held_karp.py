@@ -21,7 +21,7 @@ ONE_THREAD_SIZE = 17
 def path_table(costs: np.ndarray, budget: Budget) -> np.ndarray | None:
     """`table[S, j]`: the cheapest path from the last city, through the set S of the others, to j.
 
-    Entries with j in S mean nothing. None if time runs out.
+    Entries with j in S mean nothing, and `inf` that there is no path. None if time runs out.
     """
     others = len(costs) - 1
     width = -(-others // 4) * 4  # whole SIMD registers
@@ -40,21 +40,22 @@ def path_table(costs: np.ndarray, budget: Budget) -> np.ndarray | None:
     blocks = range(1 << (others - BLOCK_BITS))
     with ThreadPoolExecutor(CORES) as pool:
         for bit_count in range(others - BLOCK_BITS + 1):
-            if budget.spent:
-                return None
-            list(pool.map(fill_block, [one for one in blocks if one.bit_count() == bit_count]))
+            for _ in pool.map(fill_block, [one for one in blocks if one.bit_count() == bit_count]):
+                if budget.spent:
+                    return None
     return table
 
 
 def held_karp(costs: np.ndarray, budget: Budget) -> list[int] | None:
-    """An optimal tour from city 0, or None if time runs out."""
+    """An optimal tour from city 0, an empty one if there is none, or None if time runs out."""
     table = path_table(costs, budget)
     if table is None:
         return None
-    return starting_at(_trace(table, costs).tolist(), 0)
+    tour = _trace(table, costs).tolist()
+    return tour and starting_at(tour, 0)
 
 
-@kernel(nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath={"nnan", "nsz", "reassoc"})
 def _fill(table: np.ndarray, legs: np.ndarray, first: int, stop: int) -> None:
     others, width = len(legs) - 1, table.shape[1]
     members = np.empty(others + 1, np.uint64)
@@ -69,7 +70,7 @@ def _fill(table: np.ndarray, legs: np.ndarray, first: int, stop: int) -> None:
             arrivals[index] = table[np.uint64(subset) ^ (np.uint64(1) << last), last]
         for city in range(0, width, 4):
             to = np.uint64(city)
-            a = b = c = d = 1e300
+            a = b = c = d = np.inf
             for index in range(count):
                 last, arrival = members[index], arrivals[index]
                 a = min(a, arrival + legs[last, to])
@@ -92,5 +93,7 @@ def _trace(table: np.ndarray, costs: np.ndarray) -> np.ndarray:
                 cost = table[subset ^ (1 << city), city] + costs[city, tour[position + 1]]
                 if cost < cheapest:
                     cheapest, tour[position] = cost, city
+        if cheapest == np.inf:
+            return tour[:0]
         subset ^= 1 << tour[position]
     return tour

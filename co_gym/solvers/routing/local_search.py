@@ -5,16 +5,29 @@ which are logged so that a failed kick can be undone.
 """
 
 from collections import namedtuple
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from ...problem import Instance, Solution
 from ...problems.routing.cycles import starting_at
-from ...problems.routing.distances import MATRIX, cycle_length, distance, distance_matrix
+from ...problems.routing.distances import (
+    GEO,
+    GREAT_CIRCLE,
+    MATRIX,
+    cycle_length,
+    distance,
+    distance_matrix,
+    leg_lengths,
+)
 from ...problems.routing.neighbours import neighbour_lists
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .construction import nearest_neighbour_tour
+from .rotations import clear_of
+from .stand_ins import avoided_cost
+from .watch import OUT_OF_TIME, is_set, watched
 
 NEIGHBOURS = 10
 LONGEST_SEGMENT = 3
@@ -25,6 +38,8 @@ KICKS_BETWEEN_CLOCK_READS = 1000
 LOG_LENGTH = 4096
 TIMED_NEIGHBOURS = 40
 """Enough to reach from one cluster to the next. Only long edges make a search look that far."""
+PAIRS_A_SECOND = 500_000
+"""Where time is short, the lists are too: finding them cannot be interrupted."""
 TIMED_MATRIX_SIZE = 600
 HEAT = 0.3
 """The first temperature, over the mean length of an edge."""
@@ -37,89 +52,122 @@ WAITING, LOGGED = range(2)
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
     """Improve a tour until no 2-opt or Or-opt move between near neighbours shortens it, and then
     by iterated search for as long as was asked, if a time was."""
-    return _search(instance, np.array(solution, np.int64), 0, budget, timed=budget.chosen)
+    places, count = (int(instance.data.metric), instance.data.geometry), NEIGHBOURS
+    if budget.chosen and TIMED_NEIGHBOURS * instance.size <= PAIRS_A_SECOND * max(budget.left, 1):
+        count = TIMED_NEIGHBOURS
+    near = neighbour_lists(*places, count)
+    return _search(instance, near, np.array(solution, np.int64), 0, budget, timed=budget.chosen)
 
 
 def two_opt(instance: Instance, budget: Budget) -> Answer:
-    start = nearest_neighbour_tour(int(instance.data.metric), instance.data.geometry)
-    return Answer(_search(instance, start, 0, budget))
+    return _from_nearest_neighbour(instance, 0, budget)
 
 
 def iterated_search(instance: Instance, budget: Budget) -> Answer:
     """Kick the tour, repair it with 2-opt and Or-opt, and keep it unless it grew."""
-    start = nearest_neighbour_tour(int(instance.data.metric), instance.data.geometry)
-    return Answer(_search(instance, start, min(KICKS_PER_CITY * instance.size, MAX_KICKS), budget))
+    return _from_nearest_neighbour(instance, min(KICKS_PER_CITY * instance.size, MAX_KICKS), budget)
+
+
+def _from_nearest_neighbour(instance: Instance, kicks: int, budget: Budget) -> Answer:
+    places = int(instance.data.metric), instance.data.geometry
+    near = neighbour_lists(*places, NEIGHBOURS)
+    start, whole = nearest_neighbour_tour(*places, budget.share(0.5), near=near)
+    return Answer(
+        _search(instance, near, start, kicks, budget), reason="" if whole else OUT_OF_TIME
+    )
 
 
 def _search(
-    instance: Instance, order: np.ndarray, kicks: int, budget: Budget, timed: bool = False
-) -> list[int]:
+    instance: Instance, near: np.ndarray, order: np.ndarray, kicks: int, budget: Budget,
+    timed: bool = False,
+) -> list[int]:  # fmt: skip
     size, first = instance.size, order[0]
     if size < 4:
         return order.tolist()
     metric, geometry = int(instance.data.metric), instance.data.geometry
-    near = neighbour_lists(metric, geometry, TIMED_NEIGHBOURS if timed else NEIGHBOURS)
+    avoided, noise = avoided_cost(instance), _noise(metric, geometry)
     if timed and size <= TIMED_MATRIX_SIZE:
         metric, geometry = MATRIX, distance_matrix(metric, geometry)
     tour = Tour(
         order, np.argsort(order), np.empty(size, np.int64), np.zeros(size, np.bool_),
         np.empty((LOG_LENGTH, 4), np.int64), np.zeros(2, np.int64),
     )  # fmt: skip
-    # Gains below this are rounding error, and taking them could cycle for ever.
-    noise = 1e-9 * abs(cycle_length(metric, geometry, order)) / size + 1e-300
-    if metric == MATRIX:
-        noise = max(noise, 1e-15 * np.abs(geometry).max())
-    _settle(metric, geometry, near, tour, noise)
+
+    def run(move: Callable[..., None], *arguments: np.ndarray) -> None:
+        watched(budget, size, move, metric, geometry, near, tour, noise, *arguments)
+
+    def leave_avoided_roads() -> None:
+        if (cleared := clear_of(geometry, avoided, False, order, budget.share(0.5))) is not order:
+            order[:], tour.position[:] = cleared, np.argsort(cleared)
+            run(_settle)
+
+    run(_settle)
+    leave_avoided_roads()
     rng = np.random.default_rng(budget.seed)
     while kicks > 0 and size >= 8 and not budget.spent:
         draws = rng.random((min(kicks, KICKS_BETWEEN_CLOCK_READS), 3))
-        _kick(metric, geometry, near, tour, noise, draws, np.zeros(len(draws)))
+        run(_kick, draws, np.zeros(len(draws)))
         kicks -= len(draws)
     if timed and size >= 8:
-        order = _anneal(metric, geometry, near, tour, noise, budget, rng)
+        order = _anneal(metric, geometry, avoided, order, partial(run, _kick), budget, rng)
     return starting_at(order.tolist(), int(first))
 
 
+def _noise(metric: int, geometry: np.ndarray) -> float:
+    """Gains below this are rounding error, and taking them could cycle for ever."""
+    if metric == MATRIX:
+        longest = max(geometry.max(), -geometry.min())
+    else:
+        longest = 20_040 if metric in (GEO, GREAT_CIRCLE) else np.hypot(*np.ptp(geometry, axis=0))
+    return 2e-15 * longest + 1e-300
+
+
 def _anneal(
-    metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float, budget: Budget,
-    rng: np.random.Generator,
+    metric: int, geometry: np.ndarray, avoided: float, order: np.ndarray,
+    kick: Callable[[np.ndarray, np.ndarray], None], budget: Budget, rng: np.random.Generator,
 ) -> np.ndarray:  # fmt: skip
-    """Kick until the time is up, and return the best order seen. Once every city has had its
+    """Kick `order` until the time is up, and return the best one seen. Once every city has had its
     share of kicks, some that lengthen the tour are kept too, fewer and fewer."""
-    size, kicks, warm_seconds = len(tour.order), 0, 0.0
-    best, shortest = tour.order.copy(), cycle_length(metric, geometry, tour.order)
+    size, kicks, warm_seconds, edge = len(order), 0, 0.0, 0.0
+    best, shortest = order.copy(), cycle_length(metric, geometry, order)
     while left := budget.left:
         if kicks <= KICKS_PER_CITY * size:
             warm_seconds = left
-        heat = (kicks > KICKS_PER_CITY * size) * HEAT * abs(shortest) / size * left / warm_seconds
+        elif not edge:
+            legs = leg_lengths(metric, geometry, best, np.roll(best, -1))
+            edge = abs(legs[legs < avoided].sum()) / size
         count = min(KICKS_BETWEEN_CLOCK_READS, 2 * size)
-        allowances = heat * rng.standard_exponential(count)
-        _kick(metric, geometry, near, tour, noise, rng.random((count, 3)), allowances)
+        allowances = HEAT * edge * left / warm_seconds * rng.standard_exponential(count)
+        kick(rng.random((count, 3)), allowances)
         kicks += count
-        if (length := cycle_length(metric, geometry, tour.order)) < shortest:
-            best, shortest = tour.order.copy(), length
+        if (length := cycle_length(metric, geometry, order)) < shortest:
+            best, shortest = order.copy(), length
     return best
 
 
 @kernel(nogil=True)
-def _settle(metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float) -> None:
+def _settle(
+    metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float, halt: np.ndarray
+) -> None:
     """Examine every city, until a whole pass gains nothing."""
     while True:
         for city in range(len(tour.order)):
             _wake(tour, city)
-        if _descend(metric, geometry, near, tour, noise) == 0:
+        if _descend(metric, geometry, near, tour, noise, halt) == 0:
             return
 
 
 @kernel(nogil=True)
 def _kick(
     metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float,
-    draws: np.ndarray, allowances: np.ndarray,
+    draws: np.ndarray, allowances: np.ndarray, halt: np.ndarray,
 ) -> None:  # fmt: skip
     """A kick is undone if, once repaired, it lengthens the tour by more than its allowance."""
     order, size = tour.order, len(tour.order)
     span = min(KICK_SPAN, (size - 4) // 2)
     for kick, (start, first_length, second_length) in enumerate(draws):
+        if is_set(halt):
+            return
         # Swap two adjacent stretches: a (b..c) (d..e) f becomes a (d..e) (b..c) f.
         i = int(start * size)
         j = i + 2 + int(first_length * (span - 1))
@@ -133,7 +181,7 @@ def _kick(
         _exchange(tour, a, b, e, f)
         _exchange(tour, a, e, d, c)
         _exchange(tour, e, c, b, f)
-        loss -= _descend(metric, geometry, near, tour, noise)
+        loss -= _descend(metric, geometry, near, tour, noise, halt)
         if loss > noise + allowances[kick] and tour.counters[LOGGED] <= LOG_LENGTH:
             for entry in range(tour.counters[LOGGED] - 1, -1, -1):
                 a, b, c, d = tour.log[entry]
@@ -142,11 +190,11 @@ def _kick(
 
 @kernel(nogil=True)
 def _descend(
-    metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float
+    metric: int, geometry: np.ndarray, near: np.ndarray, tour: Tour, noise: float, halt: np.ndarray
 ) -> float:
     """Make improving moves around the waiting cities, and return the length saved."""
     saved = 0.0
-    while tour.counters[WAITING]:
+    while tour.counters[WAITING] and not is_set(halt):
         tour.counters[WAITING] -= 1
         city = tour.waiting[tour.counters[WAITING]]
         tour.is_waiting[city] = False

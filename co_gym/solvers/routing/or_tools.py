@@ -30,7 +30,7 @@ class NeedsORTools(Classical):
 def or_tools_tour(instance: Instance, budget: Budget) -> Answer:
     tour = nearest_neighbour(instance, budget).solution
     assert tour is not None
-    found = _improved(instance, [tour[1:]], instance.problem.check(instance, tour), budget)
+    found = _improved(instance, [tour[1:]], budget)
     return Answer([0, *(city for route in found for city in route)])
 
 
@@ -40,15 +40,14 @@ def or_tools_routes(instance: Instance, budget: Budget) -> Answer:
     demands = instance.data.demands
     capacity = min(float(instance.data.limit), demands.sum())
     if (demands % 1).any() or capacity > RESOLUTION:  # rounded up: what fits there fits here
-        demands, capacity = np.ceil(demands * (RESOLUTION / capacity)), RESOLUTION
-    length, loads = instance.problem.check(instance, routes), (demands, int(capacity))
-    return Answer(_improved(instance, [*routes, []], length, budget, loads))  # one spare vehicle
+        demands, capacity = np.ceil(demands / capacity * RESOLUTION), RESOLUTION
+    loads = demands, int(capacity)
+    return Answer(_improved(instance, [*routes, []], budget, loads))  # one spare vehicle
 
 
 def _improved(
     instance: Instance,
     start: Routes,
-    length: float,
     budget: Budget,
     loads: tuple[np.ndarray, int] | None = None,
 ) -> Routes:
@@ -56,10 +55,13 @@ def _improved(
     from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
     known = [route for route in start if route]
-    if not length or not known:
-        return known
-    # A leg longer than the whole start is useless, so a forbidden road costs no precision.
     costs = distance_matrix(int(instance.data.metric), instance.data.geometry)
+    costs -= costs.min()  # only a tour's can be negative, and every tour has as many legs
+    stops = np.array([stop for route in known for stop in (0, *route)], np.int64)
+    length = costs[stops, np.roll(stops, -1)].sum()
+    if not length or budget.spent:
+        return known
+    # A leg longer than the whole start is useless, so a prohibitive road costs no precision.
     costs = np.rint(np.minimum(costs, 2 * length) / length * RESOLUTION).astype(np.int64)
     manager = pywrapcp.RoutingIndexManager(len(costs), len(start), 0)
     model = pywrapcp.RoutingModel(manager)

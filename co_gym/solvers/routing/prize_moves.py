@@ -8,26 +8,28 @@ import numpy as np
 
 from ...support.kernels import kernel
 from .prize_terms import Terms
+from .watch import is_set
 
 
 @kernel(nogil=True)
 def repair(
     costs: np.ndarray, terms: Terms, worth: np.ndarray, tour: np.ndarray,
-    count: int, fixed: int,
+    count: int, fixed: int, halt: np.ndarray,
 ) -> None:  # fmt: skip
-    """Customers are chosen as if their penalties were `worth`."""
+    """Customers are chosen as if their penalties were `worth`. If it is halted, the tour may
+    miss the quota or the limit."""
     if terms.toll == 0:
-        _two_opt(costs, tour, count, fixed)
+        _two_opt(costs, tour, count, fixed, halt)
         count = _drop(costs, terms, worth, tour, count, fixed)
-    count = _fill(costs, terms, worth, tour, count, fixed)
-    _two_opt(costs, tour, count, fixed)
+    count = _fill(costs, terms, worth, tour, count, fixed, halt)
+    _two_opt(costs, tour, count, fixed, halt)
     _drop(costs, terms, terms.penalties, tour, count, fixed)
 
 
 @kernel(nogil=True, error_model="numpy")
 def _fill(
     costs: np.ndarray, terms: Terms, worth: np.ndarray, tour: np.ndarray,
-    count: int, fixed: int,
+    count: int, fixed: int, halt: np.ndarray,
 ) -> int:  # fmt: skip
     """Insert the best bargain that fits, while it pays or the quota needs it."""
     places = len(tour) - 1
@@ -60,7 +62,7 @@ def _fill(
                 rank = loss / max(min(terms.prizes[stop], missing), 1e-200)
             if rank < best_rank or chosen == 0:
                 chosen, best_rank = stop, rank
-        if chosen == 0:
+        if chosen == 0 or is_set(halt):
             return count
         a, newest = behind[chosen], chosen
         count = insert(tour, count, a, newest)
@@ -75,10 +77,10 @@ def _drop(
     count: int, fixed: int,
 ) -> int:  # fmt: skip
     """Remove the worst bargain that the quota can spare, while it loses or the tour is too long."""
-    length, spare = tour_length(costs, tour), -terms.quota
-    for stop in tour:
-        spare += terms.prizes[stop]
+    length = tour_length(costs, tour)
     while True:
+        # Added up anew, since taking a large prize off the sum would not bring the small ones back.
+        spare = collected(terms, tour, count) - terms.quota
         too_long, chosen, worst, saving = length > terms.limit, 0, 0.0, 0.0
         for position in range(fixed + 1, count + 1):
             stop = tour[position]
@@ -86,19 +88,20 @@ def _drop(
             if too_long:
                 rank = (max(saved, 0.0) + 1e-100) / (worth[stop] + 1e-100)
             else:
-                rank = terms.toll * saved - worth[stop] if terms.prizes[stop] <= spare else 0.0
+                spared = min(terms.prizes[stop], terms.quota) <= spare
+                rank = terms.toll * saved - worth[stop] if spared else 0.0
             if rank > worst:
                 chosen, worst, saving = position, rank, saved
         if chosen == 0:
             return count
-        length, spare = length - saving, spare - terms.prizes[tour[chosen]]
+        length -= saving
         count = remove(tour, count, chosen)
 
 
 @kernel(nogil=True)
-def _two_opt(costs: np.ndarray, tour: np.ndarray, count: int, fixed: int) -> None:
+def _two_opt(costs: np.ndarray, tour: np.ndarray, count: int, fixed: int, halt: np.ndarray) -> None:
     improved = True
-    while improved:
+    while improved and not is_set(halt):
         improved = False
         for first in range(fixed + 1, count):
             a, b = tour[first - 1], tour[first]
@@ -150,6 +153,15 @@ def remove(tour: np.ndarray, count: int, place: int) -> int:
     for position in range(place, count + 1):
         tour[position] = tour[position + 1]
     return count - 1
+
+
+@kernel(nogil=True)
+def collected(terms: Terms, tour: np.ndarray, count: int) -> float:
+    """With each prize cut to the quota, so that a huge one cannot hide a shortfall without it."""
+    total = 0.0
+    for position in range(1, count + 1):
+        total += min(terms.prizes[tour[position]], terms.quota)
+    return total
 
 
 @kernel(nogil=True)

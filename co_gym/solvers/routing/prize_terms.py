@@ -6,6 +6,9 @@ import numpy as np
 
 from ...problem import Instance
 
+NEARLY = 1 + 1e-14
+"""What the order of adding can change a sum by."""
+
 
 class Terms(NamedTuple):
     """Minimise `toll` × length + the `penalties` of the customers left out, on a round trip no
@@ -17,6 +20,10 @@ class Terms(NamedTuple):
     quota: float
     """Infinite where the prizes fall short of it: the trip then visits every customer."""
     limit: float
+
+    def cost(self, costs: np.ndarray, tour: list[int]) -> float:
+        length = costs[[0, *tour], [*tour, 0]].sum()
+        return float(self.toll * length + np.delete(self.penalties, [0, *tour]).sum())
 
 
 def terms_of(instance: Instance) -> Terms:

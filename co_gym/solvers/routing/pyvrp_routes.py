@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...problem import Instance
+from ...problems.routing.cvrp import checked_routes
 from ...problems.routing.distances import distance_matrix
+from ...problems.routing.roads import GAP, longest_ordinary
 from ...support.extras import missing_extra
 from ..base import Answer, Budget, Classical, Request
 from .route_search import savings_search
@@ -14,7 +16,7 @@ MAX_SIZE = 2000
 PATIENCE_PER_CUSTOMER = 100
 """The search ends after this many iterations a customer without a better solution."""
 RESOLUTION = 1e7
-"""PyVRP takes whole numbers, so real ones are scaled until the largest is this."""
+"""PyVRP takes whole numbers, so real ones are scaled until the largest ordinary one is this."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,18 @@ def pyvrp_routes(instance: Instance, budget: Budget) -> Answer:
 
     data, known = instance.data, savings_search(instance, budget).solution
     assert known is not None
+    if budget.spent:
+        return Answer(known)
     costs, demands = distance_matrix(int(data.metric), data.geometry), data.demands
     capacity = min(float(data.limit), demands.sum())
     if budget.spent or not costs.any():
         return Answer(known)
-    costs = np.rint(costs * (RESOLUTION / costs.max())).astype(np.int64)
-    if (demands % 1).any():  # rounded up, so that what fits there fits here
-        demands, capacity = np.ceil(demands * (RESOLUTION / data.limit)), RESOLUTION
+    # Prohibitive roads are cut down, or the others would round to nothing beside them.
+    stops = np.array([stop for route in known for stop in (0, *route)])
+    unit = max(longest_ordinary(costs), costs[stops, np.roll(stops, -1)].max() / GAP)
+    costs = np.rint(np.minimum(costs / unit, GAP) * RESOLUTION).astype(np.int64)
+    if (demands % 1).any() or capacity > RESOLUTION:  # rounded up: what fits there fits here
+        demands, capacity = np.ceil(demands / capacity * RESOLUTION), RESOLUTION
     model = pyvrp.ProblemData(
         locations=[pyvrp.Location(0, 0) for _ in costs],
         clients=[pyvrp.Client(row, [int(demands[row])]) for row in range(1, len(costs))],
@@ -66,4 +73,4 @@ def pyvrp_routes(instance: Instance, budget: Budget) -> Answer:
     if not result.is_feasible():
         return Answer(known)
     found = [[stop.idx + 1 for stop in one if stop.is_client()] for one in result.best.routes()]
-    return Answer(min(known, found, key=lambda routes: instance.problem.check(instance, routes)))
+    return Answer(min(known, found, key=lambda routes: checked_routes(instance, routes)[2]))

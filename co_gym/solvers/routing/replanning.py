@@ -2,20 +2,26 @@
 
 from ...problem import Instance
 from ..base import Answer, Budget
-from .prize_search import search
+from .finishing import finished
+from .prize_search import PrizeSearch
 from .prize_terms import quota_terms
+from .watch import OUT_OF_TIME
 
 LATER_EFFORT = 0.1
 """A plan that only needs mending gets this share of the first one's search."""
+TIME_SHARE = 0.6
+"""Of the time that is left, for one plan."""
 
 
 def replanning(instance: Instance, budget: Budget) -> Answer:
     believed, driven = instance.data.prizes.copy(), 0
-    plan: list[int] = []
+    search, plan = PrizeSearch(instance, budget), list[int]()
     while True:
-        effort = LATER_EFFORT if driven else 1.0
-        plan = search(instance, quota_terms(instance, believed), plan, budget, driven, effort)
+        terms, effort = quota_terms(instance, believed), LATER_EFFORT if driven else 1.0
+        plan = search.improve(terms, plan, budget.share(TIME_SHARE), driven, effort)
         if len(plan) == driven:
             return Answer(plan)
-        driven = len(plan) if budget.spent else (driven + len(plan) + 1) // 2
+        if budget.spent:  # drive the whole plan, and then on until the quota is reached
+            return Answer(finished(instance, plan), reason=OUT_OF_TIME)
+        driven = (driven + len(plan) + 1) // 2
         believed[plan[:driven]] = instance.data.true_prizes[plan[:driven]]

@@ -11,11 +11,13 @@ import numpy as np
 
 from ...problem import Instance, Solution
 from ...problems.routing.cvrp import Routes
-from ...problems.routing.distances import MATRIX, detour_by, distance, distance_matrix
+from ...problems.routing.distances import MATRIX, detour_by, distance, distance_matrix, leg_lengths
+from ...problems.routing.roads import GAP
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .annealing import cooling
 from .savings import near_places, savings_routes
+from .stand_ins import avoided_cost
 
 ROUNDS_PER_CUSTOMER, MAX_ROUNDS, ROUNDS_BETWEEN_CLOCK_READS = 200, 2_000_000, 2000
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 2.0, 0.05
@@ -32,25 +34,27 @@ OUT = -1
 
 
 def savings_search(instance: Instance, budget: Budget) -> Answer:
-    near = near_places(instance)
+    near = near_places(instance, budget)
     return Answer(_search(instance, savings_routes(instance, near), near, budget))
 
 
 def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
-    return _search(instance, solution, near_places(instance), budget)
+    return _search(instance, solution, near_places(instance, budget), budget)
 
 
 def _search(instance: Instance, routes: Routes, near: np.ndarray, budget: Budget) -> Routes:
+    if budget.spent:
+        return routes
     metric, geometry = int(instance.data.metric), instance.data.geometry
     if instance.size <= MATRIX_SIZE:
         metric, geometry = MATRIX, distance_matrix(metric, geometry)
     demands, limit = instance.data.demands, float(instance.data.limit)
     after = np.zeros(instance.size + 1, np.int64)
-    for route in routes:
-        after[route[:-1]] = route[1:]
+    stops = np.array([stop for route in routes for stop in (*route, 0)])
+    after[stops[:-1]], after[0] = stops[1:], 0
     best, excess, rng = after.copy(), 0.0, np.random.default_rng(budget.seed)
     rounds = min(ROUNDS_PER_CUSTOMER * instance.size, MAX_ROUNDS)
-    spacing = _spacing(metric, geometry, near)
+    spacing = _spacing(metric, geometry, near, avoided_cost(instance))
     stages = FIRST_TEMPERATURE, LAST_TEMPERATURE, rounds, ROUNDS_BETWEEN_CLOCK_READS
     for heat, count in cooling(*stages, budget):
         excess = _anneal(
@@ -68,13 +72,14 @@ def _routes(after: np.ndarray) -> Routes:
     return routes
 
 
-@kernel(nogil=True)
-def _spacing(metric: int, geometry: np.ndarray, near: np.ndarray) -> float:
-    """The mean distance to the fifth nearest place: about what a customer's detour costs."""
-    rank, total = min(4, near.shape[1] - 1), 0.0
-    for place in range(len(near)):
-        total += distance(metric, geometry, place, near[place, rank])
-    return total / len(near)
+def _spacing(metric: int, geometry: np.ndarray, near: np.ndarray, avoided: float) -> float:
+    """The mean distance to the fifth nearest place: about what a customer's detour costs. Roads to
+    be avoided are left out, and a few remote places count for little."""
+    nearest = near[:, :5]
+    starts = np.arange(len(near)).repeat(nearest.shape[1])
+    away = leg_lengths(metric, geometry, starts, nearest.flatten()).reshape(nearest.shape)
+    fifth = away.max(axis=1, where=away < avoided, initial=0)
+    return float(np.minimum(fifth, GAP * np.median(fifth) or np.inf).mean())
 
 
 @kernel(nogil=True)

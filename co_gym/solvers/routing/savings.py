@@ -10,14 +10,17 @@ from ...support.kernels import kernel
 from ..base import Answer, Budget
 
 NEIGHBOURS, MOST_PAIRS = 100, 3_000_000
+SHORT_SECONDS, FEWER_PAIRS = 4.0, 800_000
+"""Finding and ranking the pairs cannot be interrupted, so a short limit gets fewer."""
 
 
 def savings(instance: Instance, budget: Budget) -> Answer:
-    return Answer(savings_routes(instance, near_places(instance)))
+    return Answer(savings_routes(instance, near_places(instance, budget)))
 
 
-def near_places(instance: Instance) -> np.ndarray:
-    count = min(NEIGHBOURS, MOST_PAIRS // instance.size)
+def near_places(instance: Instance, budget: Budget) -> np.ndarray:
+    pairs = MOST_PAIRS if budget.left > SHORT_SECONDS else FEWER_PAIRS
+    count = min(NEIGHBOURS, pairs // instance.size)
     return neighbour_lists(int(instance.data.metric), instance.data.geometry, count)
 
 

@@ -1,9 +1,7 @@
 """Solvers for SDVRP. Routes without splits are valid too, so each starts from a CVRP solution, and
 splits deliveries where that is shorter."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -15,19 +13,22 @@ from ...problems.routing.distances import distance
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from . import directed_search, local_search, route_search
+from .finishing import within_limits
+from .safeguards import Run
 from .savings import is_directed
+from .watch import QUICK_SIZE, is_set, watched
 
 LONGEST_CHAIN = 200
 """The most customers on a chain of routes that are joined by split deliveries."""
-
-Run = Callable[[Instance, Budget], Answer]
+SEARCH_SHARE = 0.85
+"""Of the time, for the routes without splits."""
 
 
 def with_splits(run: Run) -> Run:
     """An SDVRP solver from a CVRP one."""
 
     def solve(instance: Instance, budget: Budget) -> Answer:
-        routes = run(instance, budget).solution
+        routes = run(instance, budget.share(SEARCH_SHARE)).solution
         assert routes is not None
         return Answer(_split(instance, routes, budget))
 
@@ -47,27 +48,35 @@ def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
             whole[-1].append(customer)
             room -= demands[customer]
             seen.add(customer)
-    searched = _split(instance, route_search.polish(instance, whole, budget), budget)
-    return min(solution, searched, key=partial(instance.problem.check, instance))
+    return _split(
+        instance, route_search.polish(instance, whole, budget.share(SEARCH_SHARE)), budget
+    )
 
 
 def _split(instance: Instance, routes: Routes, budget: Budget) -> Routes:
     """The best of `routes` and of cutting up a tour: theirs end to end, or a short one."""
-    chained = [customer for route in routes for customer in route]
-    search = directed_search if is_directed(instance) else local_search
-    as_tour = replace(instance, size=instance.size + 1)
-    tour = search.polish(as_tour, [0, *chained], budget.at_most())
-    short = starting_at(tour, 0)[1:]
-    cut = [_cut(instance, order[::way]) for order in (chained, short) for way in (1, -1)]
-    return min(routes, *cut, key=partial(instance.problem.check, instance))
+    found = [within_limits(instance, routes)]
+    order = [customer for route in routes for customer in route]
+    for shortened in (False, True):
+        if shortened and not budget.spent:
+            search = directed_search if is_directed(instance) else local_search
+            as_tour = replace(instance, size=instance.size + 1)
+            order = starting_at(search.polish(as_tour, [0, *order], budget.at_most()), 0)[1:]
+        for way in (1, -1):
+            if instance.size <= QUICK_SIZE or not budget.spent:
+                found.append(within_limits(instance, _cut(instance, order[::way], budget)))
+    return (
+        min(found, key=lambda one: instance.problem.check(instance, one)) if found[1:] else found[0]
+    )
 
 
-def _cut(instance: Instance, order: list[int]) -> Routes:
+def _cut(instance: Instance, order: list[int], budget: Budget) -> Routes:
     data, capacity = instance.data, float(instance.data.capacity)
     crumb = float(data.limit) - capacity
-    starts = _chain_starts(
-        int(data.metric), data.geometry, data.demands, capacity, crumb, np.array(order)
-    )
+    starts = watched(
+        budget, instance.size, _chain_starts, int(data.metric), data.geometry, data.demands,
+        capacity, crumb, np.array(order),
+    )  # fmt: skip
     ends = [len(order)]
     while ends[-1]:
         ends.append(starts[ends[-1]])
@@ -87,7 +96,7 @@ def _cut(instance: Instance, order: list[int]) -> Routes:
 @kernel(nogil=True)
 def _chain_starts(
     metric: int, geometry: np.ndarray, demands: np.ndarray, capacity: float, crumb: float,
-    order: np.ndarray,
+    order: np.ndarray, halt: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     """For each prefix of `order`, where the last chain of its shortest solution starts. Along a
     chain, a vehicle that runs out at a customer reloads and comes back to it."""
@@ -95,7 +104,8 @@ def _chain_starts(
     least[0] = 0.0
     for first in range(len(order)):
         length, room, here = least[first], capacity, 0
-        for last in range(first, min(first + LONGEST_CHAIN, len(order))):
+        longest = 1 if is_set(halt) else LONGEST_CHAIN
+        for last in range(first, min(first + longest, len(order))):
             customer = order[last]
             home = distance(metric, geometry, customer, 0)
             length += distance(metric, geometry, here, customer)

@@ -11,27 +11,35 @@ import numpy as np
 
 from ...support.kernels import kernel
 from ..base import Answer, Budget
-from ..milp import Model, incidence
+from ..milp import Model, Outcome, incidence
+from .precision import BY_HIGHS, FineModel, is_whole, least_gain
 
 TOLERANCE = 1e-6
 
 
-def solve_by_cuts(costs: np.ndarray, known: list[int], budget: Budget) -> Answer:
-    """Prove the tour `known` optimal or find a better one. Needs three cities or more."""
+def solve_by_cuts(costs: np.ndarray, known: list[int] | None, budget: Budget) -> Answer:
+    """Prove the tour `known` optimal or find a better one, if there is any. Needs three cities or
+    more. Roads that cost `inf` are left out."""
     size, directed = len(costs), bool((costs != costs.T).any())
-    allowed = ~np.eye(size, dtype=bool)
+    in_known, length = np.zeros((size, size), bool), np.inf
+    if known is not None:
+        in_known[known, np.roll(known, -1)] = True
+        length = costs[in_known].sum()
+    margin = least_gain(length, is_whole(costs))
+    if not directed:
+        in_known |= in_known.T
+    allowed = in_known | (costs < length - size * costs.min()) & ~np.eye(size, dtype=bool)
     ends = np.argwhere(allowed if directed else np.triu(allowed))
-    length = costs[known, np.roll(known, -1)].sum()
-    # A better tour is shorter by at least this: a whole unit, if the costs are whole.
-    margin = 1e-9 * abs(length) if (costs % 1).any() else 1 - 1e-3
+    if budget.spent or len(ends) == 0:
+        return Answer(known)
 
-    model, cuts, bound = _model(costs, ends, directed, []), [], None
+    model, cuts, bound = _model(costs, length, ends, directed, []), [], None
     while True:
         outcome = model.solve(budget)
         if not outcome.proved or outcome.values is None or outcome.bound is None:
-            return Answer(known, bound=bound)
+            return stopped(outcome, known, bound)
         bound = outcome.bound
-        if bound > length - margin:
+        if bound >= length - margin:
             return Answer(known, proved=True)
         violated = _weak_cuts(ends, outcome.values, size)
         if not violated:
@@ -39,32 +47,40 @@ def solve_by_cuts(costs: np.ndarray, known: list[int], budget: Budget) -> Answer
         cuts += violated
         _add_cuts(model, ends, violated)
 
-    in_known = np.zeros((size, size), bool)
-    in_known[known, np.roll(known, -1)] = True
-    start = (in_known if directed else in_known | in_known.T)[ends[:, 0], ends[:, 1]]
+    start = in_known[ends[:, 0], ends[:, 1]]
     useful = start | (bound + model.reduced_costs() <= length + TOLERANCE * abs(length))
     ends, start = ends[useful], start[useful]
-    model = _model(costs, ends, directed, cuts)
+    model = _model(costs, length, ends, directed, cuts)
     model.make_integer()
     while True:
-        outcome = model.solve(budget, start)
+        outcome = model.solve(budget, None if known is None else start)
         if outcome.bound is not None:
             bound = max(bound, min(outcome.bound, length))
         if outcome.values is None:
-            return Answer(known, bound=bound)
+            return stopped(outcome, known, bound)
         cycles = _cycles(ends[outcome.values > 0.5], size, directed)
-        if len(cycles) == 1:
-            shorter = costs[cycles[0], np.roll(cycles[0], -1)].sum() < length
-            return Answer(cycles[0] if shorter else known, outcome.proved, bound)
+        if len(cycles) == 1 and costs[cycles[0], np.roll(cycles[0], -1)].sum() < length:
+            known = cycles[0]
         if not outcome.proved:
-            return Answer(known, bound=bound)
+            return stopped(outcome, known, bound)
+        if len(cycles) == 1:
+            return Answer(known, True, bound)
         _add_cuts(model, ends, [np.isin(np.arange(size), cycle) for cycle in cycles])
 
 
-def _model(costs: np.ndarray, ends: np.ndarray, directed: bool, cuts: list[np.ndarray]) -> Model:
+def stopped(outcome: Outcome, known: list[int] | None, bound: float | None) -> Answer:
+    """The answer once HiGHS has given up, or has proved that there is no tour."""
+    infeasible = known is None and outcome.proved and outcome.values is None
+    if bound is not None:
+        bound -= BY_HIGHS * abs(bound)
+    return Answer(known, infeasible, bound, reason=outcome.reason)
+
+
+def _model(
+    costs: np.ndarray, length: float, ends: np.ndarray, directed: bool, cuts: list[np.ndarray]
+) -> Model:
     size = len(costs)
-    model = Model(costs[ends[:, 0], ends[:, 1]])
-    model.skip_heuristics()
+    model = FineModel(costs[ends[:, 0], ends[:, 1]], abs(length))
     if directed:
         model.add_rows(incidence(ends + np.array([0, size]), 2 * size).T, 1, 1)
     else:

@@ -1,0 +1,26 @@
+"""The `random` solver of the routing problems, which can finish in a hurry."""
+
+import numpy as np
+
+from ...problem import Instance
+from ...problems.routing.distances import MATRIX
+from ...problems.routing.tsp import TourProblem
+from ..base import Answer, Budget
+from ..random_play import random_play
+from .finishing import finished
+from .watch import OUT_OF_TIME, QUICK_SIZE
+
+
+def random_trips(instance: Instance, budget: Budget) -> Answer:
+    """Each step takes time in proportion to the size, so large instances of points may run out."""
+    if instance.size <= QUICK_SIZE or instance.data.metric == MATRIX:
+        return random_play(instance, budget)
+
+    def finish(actions: list[int], rng: np.random.Generator) -> Answer:
+        # With insertion, replaying the actions would take as long as playing them did.
+        tour = isinstance(instance.problem, TourProblem)
+        begun = actions if tour else instance.problem.solution(instance, actions)
+        order = rng.permutation(len(instance.data.geometry))
+        return Answer(finished(instance, begun, order), reason=OUT_OF_TIME)
+
+    return random_play(instance, budget, finish)
