@@ -14,7 +14,7 @@ from co_gym.problems.routing.neighbours import neighbour_lists
 from co_gym.solvers.base import Budget
 from co_gym.solvers.routing.construction import nearest_neighbour_tour
 from co_gym.solvers.routing.curve import along_curve
-from co_gym.solvers.routing.watch import OUT_OF_TIME, QUICK_SIZE
+from co_gym.solvers.watch import OUT_OF_TIME, QUICK_SIZE
 
 NO_TIME = 1e-6
 HANG = 20

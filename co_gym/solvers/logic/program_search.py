@@ -23,6 +23,8 @@ TRUST = (0.85, 0.6)
 PRICING_STEPS = 200
 PRICE_GROWTH, WORTH_GROWTH, LEAST_PRICE = 1.01, 1.03, 0.6
 TENURE = 8
+SECONDS_TO_LIST = 4e-6
+"""For each variable: the time that is kept for listing the solution and its actions."""
 
 
 def greedy(instance: Instance, budget: Budget) -> Answer:
@@ -76,6 +78,7 @@ def _improved(
     instance: Instance, rollouts: Rollouts, values: np.ndarray, budget: Budget
 ) -> np.ndarray | None:
     best = values.copy() if is_feasible(instance, values) else None
+    budget = Budget(budget.left - SECONDS_TO_LIST * instance.size, budget.seed)
     if budget.spent:
         return best
     data, rng = instance.data, np.random.default_rng(budget.seed)

@@ -8,7 +8,7 @@ import numpy as np
 from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
 from ..base import Answer, Budget
-from .watch import OUT_OF_TIME
+from ..watch import OUT_OF_TIME
 
 MAX_SIZE = 1100
 QUICK_CITIES = 30

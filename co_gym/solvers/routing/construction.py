@@ -9,8 +9,8 @@ from ...problems.routing.distances import MATRIX, MAX_MATRIX_SIZE, detour_by, di
 from ...problems.routing.neighbours import neighbour_lists
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import OUT_OF_TIME, QUICK_SIZE, is_set, watched
 from .curve import along_curve
-from .watch import OUT_OF_TIME, QUICK_SIZE, is_set, watched
 
 IN_ORDER, NEAREST, FARTHEST = range(3)
 NEIGHBOURS = 10

@@ -13,10 +13,10 @@ from ...problems.routing.distances import MATRIX, cycle_length
 from ...problems.routing.neighbours import neighbour_lists
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import is_set, watched
 from .construction import nearest_neighbour_tour
 from .rotations import clear_of
 from .stand_ins import avoided_cost
-from .watch import is_set, watched
 
 NEIGHBOURS = 10
 KICKS_PER_CITY = 50

@@ -10,8 +10,8 @@ from ...problems.routing.distances import distance
 from ...rollouts import Rollouts
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import OUT_OF_TIME, QUICK_SIZE
 from .finishing import finished
-from .watch import OUT_OF_TIME, QUICK_SIZE
 
 DEAD_END = "it met a dead end, so the solution was finished by a simpler rule"
 

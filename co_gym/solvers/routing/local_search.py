@@ -24,10 +24,10 @@ from ...problems.routing.distances import (
 from ...problems.routing.neighbours import neighbour_lists
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import OUT_OF_TIME, is_set, watched
 from .construction import nearest_neighbour_tour
 from .rotations import clear_of
 from .stand_ins import avoided_cost
-from .watch import OUT_OF_TIME, is_set, watched
 
 NEIGHBOURS = 10
 LONGEST_SEGMENT = 3

@@ -7,8 +7,8 @@ its customers. The first `fixed` of those are never moved. Moves return the new 
 import numpy as np
 
 from ...support.kernels import kernel
+from ..watch import is_set
 from .prize_terms import Terms
-from .watch import is_set
 
 
 @kernel(nogil=True)

@@ -15,13 +15,13 @@ from ...problems.routing.neighbours import neighbour_lists
 from ...problems.routing.roads import GAP
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import OUT_OF_TIME, QUICK_SIZE, is_set, watched
 from .annealing import cooling
 from .construction import quick_order
 from .finishing import finished, up_to_quota
 from .prize_moves import cheapest_place, insert, remove, repair, tour_length
 from .prize_terms import Terms, terms_of
 from .stand_ins import avoided_cost
-from .watch import OUT_OF_TIME, QUICK_SIZE, is_set, watched
 
 MAX_SIZE = 5_000
 """The matrix of costs then takes 200 MB."""

@@ -7,8 +7,8 @@ from ...problems.routing.distances import MATRIX
 from ...problems.routing.tsp import TourProblem
 from ..base import Answer, Budget
 from ..random_play import random_play
+from ..watch import OUT_OF_TIME, QUICK_SIZE
 from .finishing import finished
-from .watch import OUT_OF_TIME, QUICK_SIZE
 
 
 def random_trips(instance: Instance, budget: Budget) -> Answer:

@@ -2,10 +2,10 @@
 
 from ...problem import Instance
 from ..base import Answer, Budget
+from ..watch import OUT_OF_TIME
 from .finishing import finished
 from .prize_search import PrizeSearch
 from .prize_terms import quota_terms
-from .watch import OUT_OF_TIME
 
 LATER_EFFORT = 0.1
 """A plan that only needs mending gets this share of the first one's search."""

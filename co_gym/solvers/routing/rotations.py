@@ -9,7 +9,7 @@ import numpy as np
 
 from ...support.kernels import kernel
 from ..base import Budget
-from .watch import is_set, watched
+from ..watch import is_set, watched
 
 PATIENCE, PATIENCE_PER_CITY = 2000, 30
 """It gives up after this many moves without closing a path."""

@@ -12,11 +12,11 @@ from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import distance
 from ...support.kernels import kernel
 from ..base import Answer, Budget
+from ..watch import QUICK_SIZE, is_set, watched
 from . import directed_search, local_search, route_search
 from .finishing import within_limits
 from .safeguards import Run
 from .savings import is_directed
-from .watch import QUICK_SIZE, is_set, watched
 
 LONGEST_CHAIN = 200
 """The most customers on a chain of routes that are joined by split deliveries."""
