@@ -19,7 +19,15 @@ VARIANTS = [
     ("max-sat", {"weighted": True, "hard_share": 0.4}),
     ("integer-program", {"family": "covering", "upper_bound": 2}),
 ]
-TINY = {"delaunay": 4, "integer-program": 3, "max-sat": 4, "run-length": 3, "sdvrp": 4}
+TINY = {
+    "job-shop": 3,
+    "flexible-job-shop": 3,
+    "delaunay": 4,
+    "integer-program": 3,
+    "max-sat": 4,
+    "run-length": 3,
+    "sdvrp": 4,
+}
 RECTANGLE = co_gym.make_instance("tsp", coordinates=[(0, 0), (4, 0), (4, 3), (0, 3)])
 
 
@@ -58,6 +66,7 @@ def test_values_equal_those_of_brute_force_in_every_state_of_an_episode(name, op
 @pytest.mark.parametrize("name", DETERMINISTIC)
 def test_regrets_add_up_to_the_distance_from_the_optimum(name):
     size = {"tsp": 18, "atsp": 12, "knapsack": 100, "delaunay": 4}.get(name, 8)
+    size = 4 if name.endswith("job-shop") else size
     size = 30 if name in ("vertex-cover", "independent-set", "clique") else size
     assert entry_of(name).oracle.max_size >= size
     (instance,), rng = make_problem(name, {}).test_instances(1, 1, size), np.random.default_rng(1)

@@ -69,8 +69,9 @@ def test_a_vector_of_one_draws_the_single_envs_instances(entry, size):
 @every_problem
 def test_episodes_keep_their_own_instance_while_others_restart(entry):
     """Rendering makes the env keep its instances, so that the checker can score each episode."""
+    size = 4 if entry.problem.name == "job-shop" else 8  # 8 jobs take 64 steps, so few would end
     envs = gym.make_vec(
-        entry.env_id, 6, size=8, autoreset_mode="Disabled",
+        entry.env_id, 6, size=size, autoreset_mode="Disabled",
         render_mode="rgb_array",
     )  # fmt: skip
     rng, checked = np.random.default_rng(0), set()
