@@ -73,6 +73,10 @@ def draw_routes(canvas: Canvas, scene: Scene) -> Legend:
             *legend,
             ("ring", INK, "split"),
             ("ring", MUTED, "legal"),
-            ("dot", FAINT, "no room"),
+            ("dot", FAINT, "masked" if roads else "no room"),
         ]
-    return [*legend, ("ring", MUTED, "legal move"), ("dot", FAINT, "too heavy")]
+    return [
+        *legend,
+        ("ring", MUTED, "legal move"),
+        ("dot", FAINT, "masked" if roads else "too heavy"),
+    ]

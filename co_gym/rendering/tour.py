@@ -49,6 +49,6 @@ def draw_tour(canvas: Canvas, scene: Scene) -> Legend:
         ("box", GREEN, "start"),
         ("line", BLUE, "tour"),
         ("dot", ORANGE, "current city"),
-        ("ring", MUTED, "legal move"),
+        ("ring", MUTED, "to visit" if roads else "legal move"),
         *roads,
     ]

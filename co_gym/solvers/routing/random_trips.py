@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...problem import Instance
-from ...problems.routing.distances import MATRIX
 from ...problems.routing.tsp import TourProblem
 from ..base import Answer, Budget
 from ..random_play import random_play
@@ -12,8 +11,9 @@ from .finishing import finished
 
 
 def random_trips(instance: Instance, budget: Budget) -> Answer:
-    """Each step takes time in proportion to the size, so large instances of points may run out."""
-    if instance.size <= QUICK_SIZE or instance.data.metric == MATRIX:
+    """Each step takes time in proportion to the size, so a large instance may run out of it. Where
+    roads are missing, only the masks can keep to them, and the episode is played to its end."""
+    if instance.size <= QUICK_SIZE or instance.data.geometry.max() == np.inf:
         return random_play(instance, budget)
 
     def finish(actions: list[int], rng: np.random.Generator) -> Answer:
