@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .loading import load
+    from .registry import register
     from .training.start import train
 
-__all__ = ["load", "train"]
+__all__ = ["load", "register", "train"]
 
-_HOMES = {"load": ".loading", "train": ".training.start"}
+_HOMES = {"load": ".loading", "register": ".registry", "train": ".training.start"}
 
 
 def __getattr__(name: str) -> Any:

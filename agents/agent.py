@@ -3,25 +3,27 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, runtime_checkable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import torch
 
 from co_gym.errors import InputError
-from co_gym.instances.sizes import sample
 from co_gym.problem import Instance, Problem
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Answer, Preference, Request
 from co_gym.solving import Result, solve
 from co_gym.support.output import PathLike
 
+from .config import Config
+from .data import playable
+from .decoding.choosing import draw
+from .decoding.decider import MASKED, Decider
 from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder, with_decoder
 from .decoding.rebuild import can_rebuild
-from .devices import find_device
-from .policies import build_policy
-from .policies.base import MASKED, Moment, Policy
-from .run import CHECKPOINT, CONFIG, Config, Run
+from .devices import check_device
+from .observations import checked_batch
+from .run import Run
 
 RATE_SHARE = 0.01
 """Active search's learning rate, as a share of the one that the agent was trained with."""
@@ -29,16 +31,9 @@ MOST_EXPLAINED = 2000
 """Preferences take memory in the square of the size."""
 
 
-@runtime_checkable
-class Sketches(Protocol):
-    """A problem that can show a matrix of costs as points, and mask its prohibitive roads."""
-
-    def guarded(self, instance: Instance) -> Instance: ...
-
-    def sketched(self, instance: Instance) -> Instance: ...
-
-
 class NeuralSolver(ABC):
+    """What `train` and `load` return. It is a solver for `co_gym.solve`, `evaluate` and `watch`."""
+
     def __init__(self, name: str) -> None:
         self._name = name
 
@@ -49,8 +44,32 @@ class NeuralSolver(ABC):
         return f"<agent {self._name}>"
 
     def solve(self, instance: Instance, **settings: Any) -> Result:
-        """`co_gym.solve` with this agent; it takes the same keywords, such as `decode`."""
+        """`co_gym.solve` with this agent.
+
+        Args:
+            instance: The instance to solve.
+            **settings: The keywords of `co_gym.solve`, such as `decode`.
+        """
         return solve(instance, self, **settings)
+
+    def act(self, observation: Any, rng: np.random.Generator | None = None) -> Any:
+        """The agent's action on an env's observation, or an array of them for a vector env's.
+
+        Args:
+            observation: As the env returned it. An LSTM or S2V-DQN agent remembers its episode,
+                so give it each step's observation in turn.
+            rng: Sample the action with this generator, instead of taking the likeliest.
+        """
+        agent = self._acting_for(observation)
+        seen, single = checked_batch(observation, agent._policy)
+        logits = agent._actor.logits(seen)
+        actions = logits.argmax(axis=1)
+        if rng is not None:
+            actions, _ = draw(logits, seen["action_mask"], rng.random(len(logits)), 1.0)
+        return int(actions[0]) if single else actions
+
+    def _acting_for(self, observation: Any) -> "Agent":
+        raise InputError(f"act needs one trained agent, which {self} is not")
 
     @abstractmethod
     def refuse(self, instance: Instance, request: Request) -> str | None: ...
@@ -61,7 +80,7 @@ class NeuralSolver(ABC):
 
 class Agent(NeuralSolver):
     def __init__(
-        self, name: str, problem: Problem, policy: Policy, search_rate: float | None = None
+        self, name: str, problem: Problem, policy: Decider, search_rate: float | None = None
     ) -> None:
         super().__init__(name)
         self._problem, self._policy, self._search_rate = problem, policy, search_rate
@@ -70,14 +89,18 @@ class Agent(NeuralSolver):
         return f"<{self._problem.name} agent {self._name}>"
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
-        request = with_decoder(request, self._policy, self._problem, instance.size)
+        try:
+            instance = self._adopt(instance)
+        except InputError:
+            return f"the agent was trained on {self._problem.name}, not {instance.problem.name}"
+        request = with_decoder(request, self._policy, instance.problem, instance.size)
         decoder, samples = find_decoder(request)
-        if request.decode != "greedy" and self._problem.hides_outcomes:
+        if request.decode != "greedy" and instance.problem.hides_outcomes:
             return "the best of several episodes would gain from hindsight here; decode greedily"
         if self._policy.gives_values and request.decode not in FOR_VALUES:
             return f"it gives values, not probabilities; its decoders are {', '.join(FOR_VALUES)}"
         whole, most = request.decode != "rebuild", self._policy.max_nodes
-        rebuilds = can_rebuild(self._policy, self._problem)
+        rebuilds = can_rebuild(self._policy, instance.problem)
         if not whole and not rebuilds:
             return (
                 "rebuild needs an agent of any size that appends to one round trip through points"
@@ -85,14 +108,14 @@ class Agent(NeuralSolver):
         if whole and instance.size > most:
             hint = "; decode by rebuild" if rebuilds else ""
             return f"its size is {instance.size:,}, and the limit is {most:,}{hint}"
-        try:
-            rollouts = Rollouts.of([self._adopt(instance)])
-        except InputError:
-            return f"the agent was trained on {self._problem.name}, not {instance.problem.name}"
+        rollouts = Rollouts.of([instance])
         if self._policy.layout.structure == "plane" != rollouts.structure:
             return "the agent needs coordinates, and no points lie as this matrix of costs says"
         if rollouts.layout != self._policy.layout:
-            return "its observations are laid out unlike those that the agent was trained on"
+            return (
+                f"its observations are laid out unlike those of {self._problem.name} that the "
+                f"agent was trained on: they have {rollouts.layout.difference(self._policy.layout)}"
+            )
         return (self._policy.refuse(rollouts) if whole else None) or decoder.refuse(
             rollouts, samples
         )
@@ -100,31 +123,32 @@ class Agent(NeuralSolver):
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         return (candidate.answer for candidate in self._candidates(instances, request))
 
-    @torch.inference_mode()
     def preferences(self, instance: Instance, actions: Sequence[int]) -> list[Preference]:
         policy, adopted = self._policy, self._adopt(instance)
         if instance.size > MOST_EXPLAINED or not _mean_the_same(instance, adopted, actions):
             return []
-        rollouts = Rollouts.of([adopted])
-        encoding, memory, found = policy.encode(policy.observe(rollouts)), None, []
-        for action in actions:
-            logits, features, memory = policy.decide(
-                encoding, Moment.of(rollouts, policy.device), memory
-            )
-            values = None
-            if policy.gives_values:
-                values = features.masked_fill(features <= MASKED, torch.nan)[0, 0].cpu().numpy()
-            found.append(Preference(logits[0, 0].softmax(dim=0).cpu().numpy(), values))
-            rollouts.step(np.array([action]))
+        rollouts, memory, found = Rollouts.of([adopted]), None, []
+        with policy.playing():
+            encoding = policy.prepare(rollouts)
+            for action in actions:
+                (logits,), memory, values = policy.judge(encoding, rollouts, memory)
+                weights = np.exp(logits - logits.max())
+                values = None if values is None else np.where(values <= MASKED, np.nan, values)[0]
+                found.append(Preference(weights / weights.sum(), values))
+                rollouts.step(np.array([action]))
         return found
 
+    def _acting_for(self, observation: Any) -> "Agent":
+        return self
+
+    @cached_property
+    def _actor(self) -> Any:
+        from .acting import Actor
+
+        return Actor(self._policy, self._problem)
+
     def _adopt(self, instance: Instance) -> Instance:
-        adopted = self._problem.adopt(instance)
-        if isinstance(self._problem, Sketches):
-            adopted = self._problem.guarded(adopted)
-            if self._policy.layout.structure == "plane":
-                return self._problem.sketched(adopted)
-        return adopted
+        return playable(self._problem, instance, self._policy.layout.structure == "plane")
 
     def _candidates(self, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:
         if request.decode == "active-search" and request.learning_rate is None:
@@ -143,33 +167,22 @@ def _mean_the_same(given: Instance, adopted: Instance, actions: Sequence[int]) -
     return given.problem.solution(given, actions) == adopted.problem.solution(adopted, actions)
 
 
-def load_run(run: PathLike, problem: str | None = None, device: str = "cpu") -> Agent:
+def load_run(
+    run: PathLike, problem: str | None = None, device: str = "cpu", network: type | None = None
+) -> Agent:
     folder = Run(run)
-    config = folder.read_config()
+    config = folder.buildable_config(network)
     if problem not in (None, config.problem.name):
         raise InputError(f"{run} was trained on {config.problem.name}, not {problem}")
-    arrays, _ = folder.read_checkpoint()
-    with torch.random.fork_rng(devices=[]):
-        policy = build_policy(config.settings, sample(config.problem, config.sizes[0]))
-    restore(policy, "policy.", arrays, folder)
-    return trained_agent(run, config, policy.to(find_device(device)))
+    weights = folder.read_weights()
+    policy = config.new_policy()
+    mismatch = policy.load_arrays(weights)
+    if mismatch and config.recipe.from_outside:
+        raise InputError(f"the weights in {run} do not fit {config.settings.agent}: {mismatch}")
+    folder.check_loaded(mismatch)
+    return trained_agent(run, config, policy.to(check_device(device)))
 
 
-def trained_agent(run: PathLike, config: Config, policy: Policy) -> Agent:
-    return Agent(
-        str(run), config.problem, policy.eval(), RATE_SHARE * config.settings.learning_rate
-    )
-
-
-def restore(module: torch.nn.Module, prefix: str, arrays: dict[str, np.ndarray], run: Run) -> None:
-    own = {
-        name.removeprefix(prefix): torch.from_numpy(array)
-        for name, array in arrays.items()
-        if name.startswith(prefix)
-    }
-    try:
-        module.load_state_dict(own)
-    except RuntimeError:
-        raise run.damaged(
-            f"{CHECKPOINT} does not hold the network that {CONFIG} describes"
-        ) from None
+def trained_agent(run: PathLike, config: Config, policy: Any) -> Agent:
+    rate = RATE_SHARE * config.settings.learning_rate
+    return Agent(str(run), config.problem, policy.eval(), rate)

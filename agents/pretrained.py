@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
+from typing import Any
 
 from co_gym.errors import InputError
 from co_gym.problem import Instance
@@ -12,7 +13,7 @@ from co_gym.solvers.base import Answer, Preference, Request
 
 from .agent import Agent, NeuralSolver, load_run
 from .run import Run
-from .shipped import WEIGHTS, shipped
+from .shipped import WEIGHTS, shipped, shipped_for
 
 
 class Pretrained(NeuralSolver):
@@ -20,8 +21,8 @@ class Pretrained(NeuralSolver):
 
     def __init__(self, problem: str | None, device: str) -> None:
         super().__init__(PRETRAINED)
-        if problem not in (None, *shipped()):
-            raise InputError(_none_for(str(problem)))
+        if problem is not None:
+            shipped_for(problem)
         self._problem, self._device = problem, device
         self._loaded: dict[str, Agent] = {}
 
@@ -29,8 +30,10 @@ class Pretrained(NeuralSolver):
         name = instance.problem.name
         if self._problem not in (None, name):
             return f"the agent was loaded for {self._problem}, not {name}"
-        if name not in shipped():
-            return _none_for(name)
+        try:
+            shipped_for(name)
+        except InputError as error:
+            return str(error)
         return self._agent_for(instance).refuse(instance, request)
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
@@ -40,15 +43,20 @@ class Pretrained(NeuralSolver):
     def preferences(self, instance: Instance, actions: Sequence[int]) -> list[Preference]:
         return self._agent_for(instance).preferences(instance, actions)
 
+    def _acting_for(self, observation: Any) -> Agent:
+        if self._problem is None:
+            raise InputError('act needs to know the problem: load("pretrained", problem=NAME)')
+        return self._load(shipped_for(self._problem).name)
+
     def _agent_for(self, instance: Instance) -> Agent:
         """Its problem's own, unless that needs points where none fit the costs, and the agent
         of a more general problem can take it."""
-        own = self._load(instance.problem.name)
+        own = self._load(shipped_for(instance.problem.name).name)
         if Rollouts.of([own._adopt(instance)]).structure == own._policy.layout.structure:
             return own
         for name in shipped():
             with suppress(InputError):
-                if name != instance.problem.name:
+                if name != own._problem.name:
                     Run(WEIGHTS / name).read_config().problem.adopt(instance)
                     return self._load(name)
         return own
@@ -57,7 +65,3 @@ class Pretrained(NeuralSolver):
         if name not in self._loaded:
             self._loaded[name] = load_run(WEIGHTS / name, device=self._device)
         return self._loaded[name]
-
-
-def _none_for(problem: str) -> str:
-    return f"no agent is shipped for {problem}; train one with co-gym train --problem {problem}"

@@ -12,8 +12,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,47 +20,16 @@ import numpy as np
 import safetensors.numpy
 from filelock import FileLock, Timeout
 
-from co_gym.catalog import CATALOG, make_problem
+from co_gym.catalog import CATALOG
 from co_gym.errors import InputError
-from co_gym.instances.sizes import size_range
-from co_gym.problem import Problem
-from co_gym.support.options import configure
 from co_gym.support.output import PathLike, write_whole
 
-from .settings import Limit, Settings
+from .config import FORMAT_VERSION, Config
+from .registry import BUILT_IN, agent_names, name_of
 
-FORMAT_VERSION = 1
 CONFIG, CHECKPOINT, METRICS = "config.json", "checkpoint.safetensors", "metrics.csv"
-
-
-@dataclass(frozen=True)
-class Config:
-    problem: Problem
-    sizes: tuple[int, int]
-    settings: Settings
-    limit: Limit
-
-    def to_json(self) -> str:
-        stored = {
-            "format_version": FORMAT_VERSION,
-            "version": version("combopt-gym"),
-            "problem": self.problem.name,
-            "options": vars(self.problem),
-            "sizes": self.sizes,
-            "settings": asdict(self.settings),
-            "limit": asdict(self.limit),
-        }
-        return json.dumps(stored, indent=2) + "\n"
-
-    @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> Config:
-        problem = make_problem(stored["problem"], stored["options"])
-        return cls(
-            problem,
-            size_range(problem, stored["sizes"]),
-            configure(Settings(), stored["settings"], "setting"),
-            configure(Limit(), stored["limit"], "limit"),
-        )
+POLICY = "policy."
+"""The prefix of the agent's weights in a checkpoint."""
 
 
 @dataclass
@@ -89,8 +57,15 @@ class Run:
         staged.write_config(config)
         staged.folder.rename(self.folder)
 
+    @property
+    def is_free(self) -> bool:
+        """Whether there is nothing here, or only what a kill left of the first config."""
+        if not self.folder.is_dir():
+            return not self.folder.exists()
+        return all(path.match(f".{CONFIG}.*.partial") for path in self.folder.iterdir())
+
     def check_free(self) -> None:
-        if self.folder.exists() and (not self.folder.is_dir() or any(self.folder.iterdir())):
+        if not self.is_free:
             hint = "add --resume, or choose" if (self.folder / CONFIG).exists() else "choose"
             raise InputError(f"{self.folder} already exists; {hint} another --out")
 
@@ -111,7 +86,27 @@ class Run:
     def write_config(self, config: Config) -> None:
         write_whole(self.folder / CONFIG, config.to_json())
 
-    def read_config(self) -> Config:
+    def read_config(self, network: type | None = None) -> Config:
+        """`network` is the user's own class, if the caller was given one."""
+        config = self._stored_config()
+        if network is None:
+            return config
+        stored = config.settings.agent
+        if stored in BUILT_IN or stored not in (name_of(network), network.__name__):
+            raise InputError(f"{self.folder} holds the agent {stored}, not {name_of(network)}")
+        return replace(config, network=network)
+
+    def buildable_config(self, network: type | None = None) -> Config:
+        """The same, for a caller that will build the network."""
+        config = self.read_config(network)
+        if network is None and (name := config.settings.agent) not in agent_names():
+            raise InputError(
+                f"{self.folder} holds the network {name}, which is not registered; pass its class "
+                f"as agent=, or call co_gym_agents.register first"
+            )
+        return config
+
+    def _stored_config(self) -> Config:
         if not (self.folder / CONFIG).is_file():
             missing = f"it has no {CONFIG}" if self.folder.exists() else "it does not exist"
             raise InputError(f"{self.folder} is not a run folder: {missing}")
@@ -148,6 +143,15 @@ class Run:
         writer.writerows(progress.metrics)
         write_whole(self.folder / METRICS, table.getvalue())
 
+    def read_weights(self) -> dict[str, np.ndarray]:
+        return under(POLICY, self.read_checkpoint()[0])
+
+    def check_loaded(self, mismatch: str | None) -> None:
+        if mismatch is not None:
+            raise self.damaged(
+                f"{CHECKPOINT} does not hold the network that {CONFIG} describes: {mismatch}"
+            )
+
     def read_checkpoint(self) -> tuple[dict[str, np.ndarray], Progress]:
         if not (self.folder / CHECKPOINT).is_file():
             raise self.damaged(f"it has no {CHECKPOINT}")
@@ -160,6 +164,11 @@ class Run:
         if _checksum(arrays, text) != checksum:
             raise self.damaged(f"{CHECKPOINT} fails its checksum")
         return arrays, Progress(**json.loads(text))
+
+
+def under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays whose names begin with `prefix`, named without it."""
+    return {name[len(prefix) :]: one for name, one in arrays.items() if name.startswith(prefix)}
 
 
 def _checksum(arrays: dict[str, np.ndarray], text: str) -> str:

@@ -1,26 +1,20 @@
 """What defines a training run. `recipes.py` fills in whatever the user leaves out."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from co_gym.errors import InputError, whole_number
 from co_gym.support.streams import checked_seed
 
 AMONG_ROLLOUTS = ("preference", "shared")
 """The baselines that compare an instance's rollouts with each other."""
+STORED_SOLUTIONS = "dataset"
+"""The teacher that is a dataset's own solutions."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    agent: Literal[
-        "attention",
-        "pointer",
-        "pointer-generator",
-        "seq2seq",
-        "seq2seq-attention",
-        "s2v-dqn",
-        "ppo",
-    ] = "attention"
+    agent: str = "attention"
     algorithm: Literal[
         "reinforce", "cross-entropy", "scheduled-sampling", "e2e", "mixer", "dqn", "ppo"
     ] = "reinforce"
@@ -49,6 +43,8 @@ class Settings:
     double: bool = False
     flip_rewards: bool = False
     """Learn to make the dearest moves first, as Dai et al. do to insert cities into a tour."""
+    own: dict[str, Any] = field(default_factory=dict, metadata={"option": False})
+    """The settings that the agent itself declares."""
 
     def __post_init__(self) -> None:
         checked_seed(self.seed)

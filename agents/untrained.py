@@ -3,28 +3,28 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-import torch
-
 from co_gym.errors import InputError
 from co_gym.problem import Instance
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Answer, Request
 
 from .agent import Agent, NeuralSolver
-from .policies import build_policy
+from .devices import seeded_torch
 from .recipes import check_agent_suits, resolve
+from .registry import build_policy, recipe_of
 
 
 class Untrained(NeuralSolver):
     """It is built for the instances in hand, with weights drawn from the request's seed."""
 
-    def __init__(self, name: str, agent: str | None, device: torch.device) -> None:
+    def __init__(self, name: str, agent: str | None, device: str) -> None:
         super().__init__(name)
         self._settings, self._device = resolve({} if agent is None else {"agent": agent}), device
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
         try:
-            check_agent_suits(self._settings.agent, Rollouts.of([instance]))
+            agent = self._settings.agent
+            check_agent_suits(agent, recipe_of(agent), Rollouts.of([instance]))
         except InputError as error:
             return str(error)
         return self._built(instance, request.seed).refuse(instance, request)
@@ -35,7 +35,6 @@ class Untrained(NeuralSolver):
             yield from self._built(group[0], request.seed).answers(group, request)
 
     def _built(self, instance: Instance, seed: int) -> Agent:
-        with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
-            torch.default_generator.manual_seed(seed)
+        with seeded_torch(seed):
             policy = build_policy(self._settings, Rollouts.of([instance])).to(self._device).eval()
         return Agent(str(self), instance.problem, policy, self._settings.learning_rate)

@@ -4,6 +4,7 @@ Importing this package registers the environments, those of installed plug-ins t
 neither torch nor pygame.
 """
 
+from . import problems
 from .arrays import Arrays
 from .catalog import make_instance
 from .catalog.outside import load_plugins as _load_plugins
@@ -32,6 +33,7 @@ __all__ = [
     "check_problem",
     "evaluate",
     "make_instance",
+    "problems",
     "read",
     "register",
     "solve",

@@ -90,6 +90,21 @@ class Problem(ABC):
     """Whether a node that is masked stays so, and the marks of the others then say all that
     matters about it. An agent may leave such nodes out."""
 
+    is_variant: ClassVar[bool] = False
+    """Whether this is a user's subclass of a built-in problem."""
+
+    def __init_subclass__(cls) -> None:
+        """A variant loses what its base assumed from the base's own rules and generator."""
+        packages = [one.__module__.partition(".")[0] for one in cls.__mro__]
+        own = cls.__mro__[: packages.index("co_gym")]
+        cls.is_variant = bool(own) and cls.__mro__[len(own)] is not Problem
+        written = {name for one in own for name in vars(one)}
+        assumed = ["test_instances"] * ("generate" in written)
+        if written & {"start", "step", "check", "set_out", "drive"}:
+            assumed += ["free_start", "retires_nodes", "ideal", "remark", "tidied"]
+        for name in set(assumed) - written if cls.is_variant else ():
+            setattr(cls, name, vars(Problem).get(name))
+
     @property
     def rules(self) -> dict[str, Any]:
         """All other options. They belong to an instance, and hold whoever solves it."""
@@ -137,6 +152,13 @@ class Problem(ABC):
             raise InputError(f"a {instance.problem.name} instance cannot be played as {self.name}")
         return replace(instance, problem=self)
 
+    def acting_on(self, instance: Instance) -> Instance:
+        """The instance under its own rules, but with actions that mean what they do here."""
+        if instance.problem.name != self.name and not isinstance(instance.problem, type(self)):
+            return self.adopt(instance)
+        own = {name: getattr(self, name) for name in self.action_options}
+        return replace(instance, problem=replace(instance.problem, **own)) if own else instance
+
     # The transition
 
     def structure(self, batch: Arrays) -> Structure:
@@ -163,13 +185,7 @@ class Problem(ABC):
         (E,) from -1 to 1. By default they are read from the dense `edges`, taking the larger in
         magnitude of a pair's two entries; override this to keep large instances sparse.
         """
-        if self.structure(batch) != "edges":
-            return None
-        forth = self.edges(batch)
-        back = forth.transpose(0, 2, 1)
-        upper = np.triu(np.where(np.abs(forth) >= np.abs(back), forth, back), 1)
-        found = np.argwhere(upper)
-        return Arrays(instance=found[:, 0], ends=found[:, 1:], weights=upper[upper != 0])
+        return undirected(self.edges(batch)) if self.structure(batch) == "edges" else None
 
     @property
     def has_sparse_edges(self) -> bool:
@@ -260,6 +276,21 @@ class Problem(ABC):
             raise InvalidSolution(f"{part!r} is not an id of this instance")
 
         return [convert(part) for part in solution]
+
+
+def undirected(edges: np.ndarray) -> Arrays:
+    """Dense `edges` (B, N, N) in the form of `Problem.sparse_edges`."""
+    back = edges.transpose(0, 2, 1)
+    upper = np.triu(np.where(np.abs(edges) >= np.abs(back), edges, back), 1)
+    found = np.argwhere(upper)
+    return Arrays(instance=found[:, 0], ends=found[:, 1:], weights=upper[upper != 0])
+
+
+def batch_key(instance: Instance) -> Hashable:
+    """Instances with equal keys can be solved as one batch. A matrix is told from points by being
+    square."""
+    square = [(name, len(set(np.shape(one))) == 1) for name, one in vars(instance.data).items()]
+    return instance.problem, instance.size, *square
 
 
 def stack(instances: Sequence[Instance]) -> Arrays:

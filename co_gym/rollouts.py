@@ -29,6 +29,17 @@ class Layout:
     vocabulary: int
     structure: Structure
 
+    def describe_structure(self) -> str:
+        names = {"plane": "points", "edges": "a graph or matrix", "set": "a bare set of nodes"}
+        return names[self.structure]
+
+    def difference(self, other: Layout) -> str:
+        """For messages: the first way in which this one differs, as "this, not the other's"."""
+        if self.structure != other.structure:
+            return f"{self.describe_structure()}, not {other.describe_structure()}"
+        name = next(name for name, value in vars(self).items() if value != getattr(other, name))
+        return f"{name} = {getattr(self, name)}, not {getattr(other, name)}"
+
 
 class Rollouts:
     """Episodes in progress, `repeats` in a row for each instance of a batch, whose arrays they
@@ -53,6 +64,13 @@ class Rollouts:
     @classmethod
     def of(cls, instances: Sequence[Instance], repeats: int = 1) -> Rollouts:
         return cls(instances[0].problem, stack(instances), repeats)
+
+    def copy(self) -> Rollouts:
+        """Episodes that go on independently from here, and share the batch."""
+        twin = object.__new__(Rollouts)
+        vars(twin).update(vars(self))
+        twin.state = Arrays(**{name: array.copy() for name, array in vars(self.state).items()})
+        return twin
 
     @property
     def layout(self) -> Layout:

@@ -1,7 +1,7 @@
 """Run solvers, and pass all that they claim through the checker."""
 
-import importlib
 import os
+import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, overload
@@ -16,10 +16,11 @@ from .formats.json_solution import JSON_SOLUTION
 from .formats.table import has_header
 from .problem import Instance, Solution
 from .rollouts import replaying_actions
-from .solvers.agent_names import PRETRAINED, UNTRAINED, names_networks
+from .solvers.agent_names import PRETRAINED, UNTRAINED, agents_module, names_networks
 from .solvers.automatic import automatic
 from .solvers.base import Answer, Classical, Request, Solver, best_of
-from .solvers.players import FunctionPlayer, Model, ModelPlayer
+from .solvers.functions import OwnFunction
+from .solvers.players import Model, ModelPlayer
 from .support.kernels import plain_interrupts
 from .support.output import PathLike, check_suffix, suffix_of, write_whole
 from .workers.base import HERE, Job, Workers
@@ -162,19 +163,29 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
     if isinstance(solver, Model):
         solver = ModelPlayer(solver)
     elif callable(solver):
-        solver = FunctionPlayer(solver)
+        solver = _callable_solver(solver, instance)
     if isinstance(solver, Solver):
         return str(solver), solver
     name = str(solver)
     if name in entry.solvers:
         return name, entry.solvers[name]
     if names_networks(name):
-        # The one import that runs against the grain; it is late so that torch stays unloaded.
-        return name, importlib.import_module("co_gym_agents").load(name)
+        return name, agents_module("loading").load(name)
     if os.path.isfile(name):
         return name, Classical(lambda instance, budget: _from_file(name, instance))
     choices = [*entry.solvers, PRETRAINED, UNTRAINED, "a run folder", "a solution file"]
     raise unknown(f"{instance.problem.name} solver", name, choices)
+
+
+def _callable_solver(given: Callable[..., Any], instance: Instance) -> Solver:
+    module = getattr(sys.modules.get("torch.nn"), "Module", ())  # if torch is loaded at all
+    if isinstance(given, type):
+        raise InputError(f"{given.__name__} is a class; a solver is an object made from it")
+    if isinstance(given, module):
+        network = agents_module("outside").Outside.of_network(given)
+        if not network.acts_as_a_function(instance):
+            return network
+    return OwnFunction(given)
 
 
 def check_decoder_is_used(request: Request, solvers: Sequence[Solver]) -> None:

@@ -1,6 +1,7 @@
 """The manual's snippets run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import subprocess
 from pathlib import Path
@@ -31,7 +32,7 @@ def commands(script):
 def cut_short(arguments):
     """With a few steps of training, a few instances and short searches."""
     last_word = {"train": "--steps=2", "evaluate": "--instances=3", "solve": "--seconds=1"}
-    if "--files" in arguments:
+    if arguments[0] == "evaluate" and "--files" in arguments:
         return arguments
     return arguments + last_word.get(arguments[0], "").split()
 
@@ -61,6 +62,10 @@ def test_snippets(page, tmp_path, monkeypatch, cli):
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
         if language == "python":
             exec(code, names)
+        if language == "sh" and code.startswith("python examples/make_days.py"):
+            write_days = runpy.run_path("examples/make_days.py")["write_days"]
+            write_days("days", 20, seed=0, stops=(7, 9))
+            write_days("new-days", 3, seed=1, stops=(7, 9))
         for arguments in commands(code if language == "sh" else ""):
             build_parser().parse_args(arguments)
             if page.name == "README.md" or page.parent.name == "guides":

@@ -34,8 +34,8 @@ class Options(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, value: Any, flag: Any = None) -> None:
         key, equals, text = value.partition("=")
         if not equals:
-            parser.error(f"--option takes KEY=VALUE, not {value!r}")
-        vars(namespace).setdefault("options", {})[key.strip().replace("-", "_")] = text.strip()
+            parser.error(f"{flag} takes KEY=VALUE, not {value!r}")
+        vars(namespace).setdefault(self.dest, {})[key.strip().replace("-", "_")] = text.strip()
 
 
 def build_parser() -> Parser:
@@ -57,7 +57,11 @@ def build_parser() -> Parser:
 def _problem(parser: Parser) -> None:
     parser.add_argument("--problem", metavar="NAME", help="a name from `co-gym list`")
     parser.add_argument(
-        "--option", action=Options, metavar="KEY=VALUE", help="a problem's option; may be repeated"
+        "--option",
+        action=Options,
+        dest="options",
+        metavar="KEY=VALUE",
+        help="a problem's option; may be repeated",
     )
 
 
@@ -85,6 +89,13 @@ def _train(parser: Parser) -> None:
     _problem(parser)
     add = parser.add_argument
     add("--size", type=int, nargs="+", metavar="N", help="one size, or the lowest and the highest")
+    add("--files", nargs="+", metavar="PATH", help="train on these files, folders or datasets")
+    add(
+        "--augment",
+        metavar="HOW",
+        help="for --files: auto (default), none, symmetries, subsets or recombine",
+    )
+    add("--init", metavar="AGENT", help="start from pretrained, or from a run folder's weights")
     add("--out", required=True, metavar="FOLDER", help="the run folder")
     add("--minutes", type=float, metavar="M", help="the whole run's budget (default 10)")
     add("--steps", type=int, metavar="N", help="a budget in steps, which repeats exactly")
@@ -114,7 +125,11 @@ def _train(parser: Parser) -> None:
     add("--glimpses", type=int, metavar="N", help="of a pointer (default 1)")
     add("--clip", type=float, metavar="C", help="a pointer's logits are C tanh(u); 0 for none")
     add("--source", metavar="NAME", help="of a pointer-generator: both (default), copy or generate")
-    add("--teacher", metavar="SOLVER", help="to imitate: heuristic (default), exact or a name")
+    add(
+        "--teacher",
+        metavar="SOLVER",
+        help="to imitate: heuristic, exact, a name, or dataset for those in --files",
+    )
     add("--reuse", type=int, metavar="N", help="steps for each newly labelled batch (default 8)")
     add(
         "--decay",
@@ -124,6 +139,7 @@ def _train(parser: Parser) -> None:
     add("--top-k", type=int, metavar="K", help="picks that e2e blends (default 3)")
     add("--return-steps", type=int, metavar="N", help="rewards that dqn sums before it bootstraps")
     add("--discount", type=float, metavar="GAMMA", help="of dqn (default 1)")
+    add("--setting", action=Options, dest="settings", metavar="KEY=VALUE", help="an agent's own")
     add("--double", action="store_true", help="double DQN")
     add("--flip-rewards", action="store_true", help="dqn learns to make the dearest moves first")
     add("--device", metavar="NAME", help="cpu (default) or cuda")

@@ -1,7 +1,10 @@
 """`co-gym train`."""
 
 import shlex
+from inspect import signature
 from typing import Any
+
+from co_gym import InputError
 
 from ..launch import leads, speaks
 from ..run import Run
@@ -9,9 +12,11 @@ from ..training.ranks import SharedError
 from ..training.start import train
 
 
-def run(out: str, **flags: Any) -> None:
+def run(out: str, settings: dict[str, Any] | None = None, **flags: Any) -> None:
+    for name in (settings or {}).keys() & signature(train).parameters.keys():
+        raise InputError(f"{name} is not an agent's own setting; see co-gym train --help")
     try:
-        train(out=out, progress=True, **flags)
+        train(out=out, progress=True, **(settings or {}) | flags)
     except (SharedError, KeyboardInterrupt):
         if speaks():
             raise
@@ -27,8 +32,10 @@ def _advise(out: str) -> None:
         for key, value in vars(config.problem).items()
         if value != getattr(type(config.problem)(), key)
     ]
+    instances = f"--size {config.sizes[1]}" if config.data is None else "--files NEW_FILES"
+    rivals = "pretrained heuristic" if config.init == "pretrained" else "heuristic"
     print(f"The agent is in {out}. To measure it:")
     print(
-        f"  co-gym evaluate --problem {config.problem.name} --size {config.sizes[1]} "
-        f"{''.join(options)}--solvers {shlex.quote(out)} heuristic"
+        f"  co-gym evaluate --problem {config.problem.name} {instances} "
+        f"{''.join(options)}--solvers {shlex.quote(out)} {rivals}"
     )

@@ -43,7 +43,7 @@ def active_search(search: Search) -> Iterator[Episodes]:
         encoding, rounds = policy.encode(fixed), []
         for count in search.pace.rounds(min(BATCH, search.samples - done), search.at_once):
             rollouts = Rollouts.of(search.instances, count)
-            rounds.append(play(policy, encoding, rollouts, sampler, record=True))
+            rounds.append(play(policy, encoding, rollouts, sampler, record=True, pace=search.pace))
             yield rounds[-1]
         if search.pace.spent or done + BATCH >= search.samples:
             return
@@ -79,7 +79,7 @@ def refuse_active_search(opening: Rollouts, samples: int) -> str | None:
     return None
 
 
-def _learning_copy(policy: Policy) -> Policy:
+def _learning_copy(policy: Any) -> Policy:
     """Batch norm keeps its trained statistics, since those of one instance are unlike them."""
     network = copy.deepcopy(policy).eval()
     for module in network.modules():

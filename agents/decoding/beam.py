@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from co_gym.rollouts import Rollouts
 
-from ..policies.base import MASKED, Moment
-from .play import Episodes
+from .decider import MASKED
+from .play import Episodes, play
 from .search import MAX_BYTES, Search
 
 MAX_WIDTH = 100_000
@@ -24,11 +22,17 @@ BYTES_AN_ACTION = 64
 
 def beam(search: Search) -> Iterator[Episodes]:
     policy, rollouts, count = search.policy, Rollouts.of(search.instances), len(search.instances)
-    encoding, memory = policy.encode(policy.observe(rollouts)), None
+    encoding, memory = policy.prepare(rollouts), None
     own, by_key = np.arange(count)[:, None], rollouts.problem.graded_by_key
     scores, history = np.zeros((count, 1)), np.zeros((0, count, 1), np.int32)  # (T, B, K)
     likeliest = np.full((count, 1), -np.inf)
     while (scores > -np.inf).any():
+        if search.pace.overdue:
+            leaders = history[:, own, scores.argmax(axis=1)[:, None]].astype(np.int64)
+            yield play(
+                policy, encoding, Rollouts.of(search.instances), None, leaders, pace=search.pace
+            )
+            return
         places = scores.shape[1]
         log_probs, memory = _log_probs(search, encoding, rollouts, memory)
         totals = log_probs + scores[..., None]
@@ -43,7 +47,7 @@ def beam(search: Search) -> Iterator[Episodes]:
         state = rollouts.state = rollouts.state.take(rows)
         state.done[:] = state.closed[:] = (scores == -np.inf).ravel()
         if memory is not None:
-            memory = memory.flatten(0, 1)[torch.from_numpy(rows)].unflatten(0, (count, -1))
+            memory = memory.reshape(count * places, -1)[rows].reshape(count, scores.shape[1], -1)
         history = np.concatenate([history[:, own, parents], actions[None]], dtype=np.int32)
         if not rollouts.step(actions.ravel()):
             continue
@@ -73,28 +77,24 @@ def refuse_beam(opening: Rollouts, width: int) -> str | None:
 
 
 def _log_probs(
-    search: Search, encoding: Any, rollouts: Rollouts, memory: Tensor | None
-) -> tuple[np.ndarray, Tensor | None]:
+    search: Search, encoding: Any, rollouts: Rollouts, memory: Any
+) -> tuple[np.ndarray, Any]:
     """(B, K, A), -inf where illegal, and the next memory. A wide beam takes several passes."""
-    moment = Moment.of(rollouts, search.policy.device)
-    logits, memories = [], []
-    for start in range(0, moment.mask.shape[1], search.at_once):
-        part = slice(start, start + search.at_once)
-        recalled = None if memory is None else memory[:, part]
-        decision = search.policy.decide(encoding, moment.part(part), recalled)
-        logits.append(decision.logits.cpu())
-        if decision.memory is not None:
-            memories.append(decision.memory)
+    logits, memory, _ = search.policy.judge(encoding, rollouts, memory, at_once=search.at_once)
     # In single precision, adding a long episode's score would turn close actions into ties.
-    log_probs = torch.cat(logits, dim=1).double().log_softmax(dim=2).nan_to_num_(MASKED, 0, MASKED)
-    mask = moment.mask.cpu()  # where it is empty, any action will do to fail the episode
-    log_probs.masked_fill_(~mask & mask.any(dim=2, keepdim=True), -np.inf)
-    return log_probs.numpy(), torch.cat(memories, dim=1) if memories else None
+    lowered = np.nan_to_num(logits, nan=MASKED).astype(np.float64)
+    lowered -= lowered.max(axis=1, keepdims=True)
+    lowered -= np.log(np.exp(np.maximum(lowered, -50)).sum(axis=1, keepdims=True))
+    mask = rollouts.state.mask  # where it is empty, any action will do to fail the episode
+    lowered[~mask & mask.any(axis=1, keepdims=True)] = -np.inf
+    return lowered.reshape(len(rollouts.batch), -1, mask.shape[1]), memory
 
 
 def _highest(totals: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     """The `width` highest of each instance's (K, A) totals, and their flat indices."""
-    flat = torch.from_numpy(totals).flatten(1)
-    # `max` breaks ties as greedy decoding does, and `topk` need not.
-    values, indices = flat.max(dim=1, keepdim=True) if width == 1 else flat.topk(int(width), dim=1)
-    return values.numpy(), indices.numpy()
+    flat = totals.reshape(len(totals), -1)
+    if width == 1:  # this breaks ties as greedy decoding does
+        indices = flat.argmax(axis=1, keepdims=True)
+    else:
+        indices = np.argpartition(-flat, width - 1, axis=1)[:, :width]
+    return np.take_along_axis(flat, indices, axis=1), indices

@@ -6,16 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from co_gym.errors import InputError, look_up, whole_number
-from co_gym.problem import Instance, Problem
+from co_gym.problem import Instance, Problem, batch_key
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import DECODER_OF_SETTING, Answer, Request
 
-from ..policies.base import Policy
-from .active_search import active_search, refuse_active_search
 from .beam import beam, refuse_beam
+from .decider import Decider
 from .multistart import multistart
 from .pace import Pace
 from .play import Episodes, play
@@ -25,6 +23,7 @@ from .search import Decoder, Search
 
 PAIRS_AT_ONCE = 400_000
 """Of (rollout, node) or (node, node). It bounds memory, and keeps the work near the cache."""
+HURRIED = "the time ran out, so the last steps were played without asking the network again"
 
 
 class Candidate(NamedTuple):
@@ -35,7 +34,19 @@ class Candidate(NamedTuple):
 
 def greedy(search: Search) -> Iterator[Episodes]:
     policy, rollouts = search.policy, Rollouts.of(search.instances)
-    yield play(policy, policy.encode(policy.observe(rollouts)), rollouts)
+    yield play(policy, policy.prepare(rollouts), rollouts, pace=search.pace)
+
+
+def _active_search(search: Search) -> Iterator[Episodes]:
+    from .active_search import active_search  # the one decoder that learns, and so needs torch
+
+    return active_search(search)
+
+
+def _refuse_active_search(opening: Rollouts, samples: int) -> str | None:
+    from .active_search import refuse_active_search
+
+    return refuse_active_search(opening, samples)
 
 
 DECODERS = {
@@ -44,7 +55,9 @@ DECODERS = {
     "beam": Decoder(beam, 10, refuse=refuse_beam),
     "multistart": Decoder(multistart, 100, side_by_side=min),
     # Each instance has weights of its own, so it fills a batch alone.
-    "active-search": Decoder(active_search, 12_800, lambda *_: PAIRS_AT_ONCE, refuse_active_search),
+    "active-search": Decoder(
+        _active_search, 12_800, lambda *_: PAIRS_AT_ONCE, _refuse_active_search
+    ),
     "rebuild": Decoder(rebuild, 30, lambda *_: PAIRS_AT_ONCE),
 }
 MOST_AT_ONE_GO = 500
@@ -53,7 +66,7 @@ FOR_VALUES = ("greedy", "sample", "multistart")
 """Those that suit a policy whose logits are action values."""
 
 
-def with_decoder(request: Request, policy: Policy, problem: Problem, size: int) -> Request:
+def with_decoder(request: Request, policy: Decider, problem: Problem, size: int) -> Request:
     """The request, naming the decoder that suits the instance if it named none."""
     if request.decode is not None:
         return request
@@ -75,9 +88,9 @@ def find_decoder(request: Request) -> tuple[Decoder, int]:
     return decoder, whole_number("samples", request.samples, 1, 10**9)
 
 
-def decode(policy: Policy, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:
+def decode(policy: Decider, instances: Sequence[Instance], request: Request) -> Iterator[Candidate]:
     """Solve instances in batches, each of which pools its instances' time."""
-    for _, alike in groupby(instances, lambda one: (one.size, tuple(vars(one.data)))):
+    for _, alike in groupby(instances, batch_key):
         group = list(alike)
         own = with_decoder(request, policy, group[0].problem, group[0].size)
         decoder, samples = find_decoder(own)
@@ -87,24 +100,27 @@ def decode(policy: Policy, instances: Sequence[Instance], request: Request) -> I
             batch = group[start : start + count]
             at_once = max(1, PAIRS_AT_ONCE // (len(batch) * rows))
             pace = Pace(request.seconds and request.seconds * len(batch))
-            yield from _best(decoder, Search(policy, batch, own, samples, at_once, pace))
+            with policy.playing():
+                found = _best(decoder, Search(policy, batch, own, samples, at_once, pace))
+            yield from found
 
 
-@torch.inference_mode()
 def _best(decoder: Decoder, search: Search) -> list[Candidate]:
     best = np.full(len(search.instances), -np.inf)
-    winners: dict[int, tuple[list[int], bool]] = {}
+    winners: dict[int, tuple[list[int], bool, bool]] = {}
     for episodes in decoder.run(search):
         columns, merits = episodes.merits.argmax(axis=1), episodes.merits.max(axis=1)
         # The margin keeps rounding from choosing between two writings of one solution.
         for row in np.flatnonzero(merits - 1e-12 * abs(merits) > best).tolist():
             best[row], column = merits[row], columns[row]
             actions = episodes.actions[: episodes.lengths[row, column], row, column]
-            winners[row] = actions.tolist(), episodes.failed[row, column]
+            winners[row] = actions.tolist(), episodes.failed[row, column], episodes.hurried
     found = []
     for row, instance in enumerate(search.instances):
-        played, failed = winners[row]
+        played, failed, hurried = winners[row]
         solution = None if failed else instance.problem.solution(instance, played)
-        answer = Answer(solution, actions=played, method=search.request.decode)
+        answer = Answer(
+            solution, actions=played, method=search.request.decode, reason=HURRIED * hurried
+        )
         found.append(Candidate(answer, best[row]))
     return found

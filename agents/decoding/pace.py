@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from co_gym.solvers import clock
 
 GROWTH = 8
+GRACE_SECONDS = 0.5
+"""An episode in hand may run this far past the limit before it is finished in a hurry."""
 
 
 class Pace:
@@ -16,6 +18,10 @@ class Pace:
     @property
     def spent(self) -> bool:
         return self.seconds is not None and clock.now() - self.began >= self.seconds
+
+    @property
+    def overdue(self) -> bool:
+        return self.seconds is not None and clock.now() - self.began >= self.seconds + GRACE_SECONDS
 
     def affordable(self, wanted: int, times: int = 1) -> int:
         """How much of `wanted` there is time to do, `times` over. Always at least 1."""

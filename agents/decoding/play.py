@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
 from co_gym.rollouts import Rollouts
 
-from ..policies.base import Moment, Policy
 from .choosing import draw, log_probs_at
+from .decider import Decider
+from .pace import Pace
 from .prefix import BestPrefix
 
 FAILED = -1e300
@@ -24,9 +24,10 @@ class Episodes:
     lengths: np.ndarray  # (B, K)
     returns: np.ndarray  # (B, K)
     failed: np.ndarray  # (B, K)
-    moments: list[Moment]  # T of them, if they were recorded
+    moments: list[Any]  # T of them, if they were recorded
     likelihoods: np.ndarray | None = None  # (B, K) log-probabilities, if graded by a key
     log_probs: np.ndarray | None = None  # (T, B, K) of the actions, if they were recorded
+    hurried: bool = False  # whether time ran out, so that the last steps were played blindly
 
     @property
     def merits(self) -> np.ndarray:
@@ -35,31 +36,36 @@ class Episodes:
         return np.where(self.failed | np.isnan(merits), FAILED, merits)
 
 
-@torch.no_grad()
 def play(
-    policy: Policy,
+    policy: Decider,
     encoding: Any,
     rollouts: Rollouts,
     sampler: np.random.Generator | None = None,
     forced: np.ndarray | None = None,
     record: bool = False,
     temperature: float = 1.0,
+    pace: Pace | None = None,
 ) -> Episodes:
     """Greedily, or by sampling if there is a `sampler`. `forced` (S, B, K) opens the play.
 
-    A step sends the state to the policy's device and fetches the logits: one round trip.
+    A step sends the state to the policy's device and fetches the logits: one round trip. Once the
+    `pace` is overdue, the last logits serve for all the steps that are left.
     """
-    state, device, shape = rollouts.state, policy.device, (len(rollouts.batch), -1)
+    state, shape = rollouts.state, (len(rollouts.batch), -1)
     actions: list[np.ndarray] = []
-    moments, chances, memory, by_key = [], [], None, rollouts.problem.graded_by_key
+    moments: list[Any] = []
+    chances, memory, hurried, by_key = [], None, False, rollouts.problem.graded_by_key
     lengths, running = np.zeros(len(state), np.int64), len(state)
     prefix = BestPrefix(rollouts) if policy.gives_values and rollouts.problem.has_stop else None
     while running:
-        if prefix:
+        if prefix and not hurried:
             prefix.consider(len(actions))
-        moment = Moment.of(rollouts, device, copy=record)
-        decision = policy.decide(encoding, moment, memory)
-        logits, memory = decision.logits.cpu().numpy().reshape(len(state), -1), decision.memory
+        if not hurried:
+            judged, memory, _ = policy.judge(
+                encoding, rollouts, memory, moments if record else None
+            )
+        logits = np.where(state.mask, judged, -np.inf) if hurried else judged
+        hurried = hurried or (pace is not None and pace.overdue)
         log_probs = None
         if forced is not None and len(actions) < len(forced):
             chosen = np.ascontiguousarray(forced[len(actions)]).ravel()
@@ -73,8 +79,6 @@ def play(
             if log_probs is None or temperature != 1:
                 log_probs = log_probs_at(logits, chosen)
             chances.append(np.where(state.done, 0, log_probs).reshape(shape))
-        if record:
-            moments.append(moment)
         lengths += ~state.done
         running -= rollouts.step(chosen)
     if prefix:
@@ -82,7 +86,7 @@ def play(
     return Episodes(
         np.stack(actions), lengths.reshape(shape), state.total.reshape(shape),
         state.failed.reshape(shape), moments, np.sum(chances, 0, float) if by_key else None,
-        np.stack(chances) if record else None,
+        np.stack(chances) if record else None, hurried,
     )  # fmt: skip
 
 

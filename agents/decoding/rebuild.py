@@ -7,16 +7,14 @@ cut into stretches that the network rebuilds between their two ends, each kept i
 
 from collections.abc import Iterator
 from itertools import count, pairwise
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from co_gym.arrays import Arrays
-from co_gym.problem import Instance, Problem
+from co_gym.capabilities import RoundTrip
+from co_gym.problem import Problem
 from co_gym.rollouts import Rollouts
 
-from ..policies.base import Policy
-from .multistart import turned
+from .decider import Decider
 from .play import Episodes, play
 from .search import Search
 
@@ -28,15 +26,7 @@ SWEEPS_A_LEVEL = 6
 PLACES_AT_ONCE = 3200
 
 
-@runtime_checkable
-class RoundTrip(Protocol):
-    """A problem whose episodes visit every node row, in the order picked, and return."""
-
-    def parts(self, instance: Instance, places: np.ndarray) -> Arrays:
-        """A batch of smaller instances, each made of one row of `places` (B, n)."""
-
-
-def can_rebuild(policy: Policy, problem: Problem) -> bool:
+def can_rebuild(policy: Decider, problem: Problem) -> bool:
     suited = policy.takes_any_size and policy.layout.structure == "plane"
     return suited and isinstance(problem, RoundTrip) and problem.free_start
 
@@ -87,7 +77,7 @@ def _rebuilt(
     assert isinstance(problem, RoundTrip)
     batch, (many, length) = problem.parts(instance, stretches), stretches.shape
     given = Rollouts(problem, batch)
-    encoding = policy.encode(turned(policy.observe(given), int(rng.integers(8))))
+    encoding = policy.prepare(given, int(rng.integers(8)))
     for place in range(length):
         given.step(np.full(many, place))
     ends = np.broadcast_to(np.arange(2)[:, None, None], (2, many, ROLLOUTS)).copy()

@@ -10,9 +10,8 @@ from .search import Search
 
 def sample(search: Search) -> Iterator[Episodes]:
     policy, instances, sampler = search.policy, search.instances, search.sampler()
-    encoding = policy.encode(policy.observe(Rollouts.of(instances)))
+    encoding = policy.prepare(Rollouts.of(instances))
     temperature = search.request.temperature or 1.0
     for count in search.pace.rounds(search.samples, search.at_once):
-        yield play(
-            policy, encoding, Rollouts.of(instances, count), sampler, temperature=temperature
-        )
+        rollouts = Rollouts.of(instances, count)
+        yield play(policy, encoding, rollouts, sampler, temperature=temperature, pace=search.pace)

@@ -9,7 +9,7 @@ from co_gym.problem import Instance
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Request
 
-from ..policies.base import Policy
+from .decider import Decider
 from .pace import Pace
 from .play import Episodes
 
@@ -21,7 +21,7 @@ MAX_BYTES = 1e9
 class Search:
     """A batch of instances to solve."""
 
-    policy: Policy
+    policy: Decider
     instances: Sequence[Instance]
     request: Request
     samples: int

@@ -6,7 +6,9 @@ one step, so a policy can score all the steps of all the rollouts in one pass.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +17,8 @@ from torch import Tensor, nn
 
 from co_gym.rollouts import Layout, Rollouts
 
-MASKED = -1e9
-"""Finite, so that no softmax can give NaN."""
+from ..decoding.decider import MASKED as MASKED
+from ..decoding.decider import Decider, Judgement
 
 
 class Fixed(NamedTuple):
@@ -25,9 +27,8 @@ class Fixed(NamedTuple):
     nodes: Tensor  # (B, N, features)
     present: Tensor  # (B, N)
     edges: Tensor | None  # (B, N, N); a sparse tensor where the policy's `observe` makes one
-    writes: Tensor | None = (
-        None  # (B, N): the action that writes each row's word, if rows share any
-    )
+    writes: Tensor | None = None  # (B, N): the action that writes each row's word, if shared
+    opening: Moment | None = None  # the first state, for a policy whose `observe` adds it
 
     @classmethod
     def of(cls, rollouts: Rollouts, device: torch.device) -> Fixed:
@@ -38,6 +39,17 @@ class Fixed(NamedTuple):
             torch.as_tensor(rollouts.edges(), device=device) if has_edges else None,
             None if writes is None else torch.as_tensor(writes, device=device),
         )
+
+    def turned(self, symmetry: int) -> Fixed:
+        """Under one of the square's eight symmetries, of which 0 changes nothing."""
+        if not symmetry:
+            return self
+        points, rest = self.nodes[..., :2], self.nodes[..., 2:]
+        # Mirrored within their own bounding box, the points stay normalised as in training.
+        mirrored = (points.amax(dim=1, keepdim=True) - points) * self.present[..., None]
+        flips = torch.tensor([symmetry & 1, symmetry & 2], device=points.device).bool()
+        points = torch.where(flips, mirrored, points)
+        return self._replace(nodes=torch.cat([points.flip(2) if symmetry & 4 else points, rest], 2))
 
 
 class Moment(NamedTuple):
@@ -62,12 +74,18 @@ class Moment(NamedTuple):
         return cls(tensor(state.context), tensor(state.focus), tensor(state.mask), marks)
 
     @classmethod
+    def seen_in(
+        cls, seen: Mapping[str, np.ndarray], layout: Layout, device: torch.device
+    ) -> Moment:
+        """From a batch of an env's observations, as one query each."""
+        marks = np.ascontiguousarray(seen["nodes"][..., layout.features :])
+        arrays = seen["context"], seen["focus"], seen["action_mask"], marks
+        context, focus, mask, own = (torch.as_tensor(one[:, None], device=device) for one in arrays)
+        return cls(context, focus, mask, own if layout.marks else None)
+
+    @classmethod
     def join(cls, moments: Sequence[Moment]) -> Moment:
-        fields: list[Any] = [
-            None if parts[0] is None else torch.cat(parts, dim=1)
-            for parts in zip(*moments, strict=True)
-        ]
-        return cls(*fields)
+        return cls(*_joined(moments))
 
     def at(self, queries: Tensor) -> Moment:
         """Each instance's own `queries` (B, M)."""
@@ -86,15 +104,17 @@ class Decision(NamedTuple):
     memory: Tensor | None = None  # (B, K, M): what a recurrent policy carries to its next step
 
 
-class Policy(nn.Module):
-    max_nodes = 3_000
-    """Attention takes memory in the square of this: about 1 GB here."""
-    takes_any_size = True
+class Policy(nn.Module, Decider):
     reads_in_order = False
     """Whether the order of the node rows changes its decisions."""
-    gives_values = False
-    """Whether its logits are action values. It then plays on where it could stop, and keeps the
-    best prefix; and decoders that need probabilities refuse it."""
+    remembers = False
+    """Whether a decision depends on an episode's earlier states, beside the observation."""
+    copies_words = False
+    """Whether it reads `Fixed.writes`."""
+    scores_some_steps = False
+    """Whether REINFORCE should learn from a sample of the steps, each scored alone."""
+    feature_width: int | None = None
+    """Of `Decision.features`, where that is not the setting `width`."""
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()
@@ -102,16 +122,50 @@ class Policy(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters()).device
+        return next(chain(self.parameters(), self.buffers()), torch.empty(0)).device
 
-    def refuse(self, rollouts: Rollouts) -> str | None:
-        """Why the network cannot take instances of this shape, or None if it can."""
-        if (rows := rollouts.batch.present.shape[1]) > self.max_nodes:
-            return f"it has {rows:,} nodes, and the limit is {self.max_nodes:,}"
-        return None
+    def load_arrays(self, arrays: Mapping[str, np.ndarray]) -> str | None:
+        return load_arrays(self, arrays)
+
+    def playing(self) -> AbstractContextManager[Any]:
+        return torch.inference_mode()
+
+    def prepare(self, opening: Rollouts, symmetry: int = 0) -> Any:
+        return self.encode(self.observe(opening).turned(symmetry))
+
+    @torch.no_grad()
+    def judge(
+        self, encoding: Any, rollouts: Rollouts, memory: Any = None,
+        record: list[Any] | None = None, at_once: int | None = None,
+    ) -> Judgement:  # fmt: skip
+        moment = Moment.of(rollouts, self.device, copy=record is not None)
+        if record is not None:
+            record.append(moment)
+        if at_once is None or moment.mask.shape[1] <= at_once:
+            logits, features, memory = self.decide(encoding, moment, memory)
+        else:
+            parts = (slice(at, at + at_once) for at in range(0, moment.mask.shape[1], at_once))
+            decisions = [
+                self.decide(
+                    encoding, moment.part(part), None if memory is None else memory[:, part]
+                )
+                for part in parts
+            ]
+            logits, features, memory = _joined(decisions)
+        values = features.flatten(0, 1).cpu().numpy() if self.gives_values else None
+        return Judgement(logits.cpu().numpy().reshape(len(rollouts.state), -1), memory, values)
 
     def observe(self, rollouts: Rollouts) -> Fixed:
         return Fixed.of(rollouts, self.device)
+
+    def fixed_in(self, first: Mapping[str, np.ndarray]) -> Fixed:
+        """The same from a batch of an env's observations, taken at their episodes' start."""
+        nodes = np.ascontiguousarray(first["nodes"][..., : self.layout.features])
+        arrays = nodes, first["present"], first.get("edges")
+        tensors: list[Any] = [
+            None if one is None else torch.as_tensor(one, device=self.device) for one in arrays
+        ]
+        return Fixed(*tensors)
 
     def encode(self, fixed: Fixed) -> Any:
         """Whatever `decide` needs of the instances, computed once an episode."""
@@ -123,6 +177,22 @@ class Policy(nn.Module):
         """The queries are `steps` successive moments of K rollouts, as `Moment.join` lays them
         out. `memory` comes from the decision before them, and is None at an episode's start."""
         raise NotImplementedError
+
+
+def load_arrays(module: nn.Module, arrays: Mapping[str, np.ndarray]) -> str | None:
+    """Give a module stored weights. Returns why they do not fit, if they do not."""
+    own = module.state_dict()
+    for name in sorted(own.keys() | arrays.keys()):
+        stored, wanted = (tuple(one[name].shape) if name in one else None for one in (arrays, own))
+        if stored != wanted:
+            return f"the shape of {name} is {stored} there, and {wanted} here"
+    module.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+    return None
+
+
+def _joined(parts: Sequence[Any]) -> list[Any]:
+    """Several moments' or decisions' fields, joined along their queries."""
+    return [None if own[0] is None else torch.cat(own, dim=1) for own in zip(*parts, strict=True)]
 
 
 def rows_at(table: Tensor, rows: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from co_gym.rollouts import Layout
 from ..settings import Settings
 from . import attention, recurrent
 from .additive import AdditiveAttention
-from .base import Fixed
+from .base import Fixed, Policy
 
 PROCESS_STEPS = 3
 
@@ -32,7 +32,7 @@ class RecurrentCritic(nn.Module):
         self.encoder = recurrent.Encoder(layout, settings)
         self.glimpse = AdditiveAttention(settings.width)
         self.head = _dense_layers(settings.width)
-        if settings.preset == "paper":
+        if not self.encoder.fast:
             recurrent.initialise_as_published(self)
 
     def forward(self, fixed: Fixed) -> Tensor:
@@ -41,6 +41,11 @@ class RecurrentCritic(nn.Module):
         for _ in range(PROCESS_STEPS):
             state = self.glimpse.weights(keys, state, fixed.present[:, None]) @ references
         return self.head(state)[:, 0]
+
+
+def critic_for(policy: Policy, settings: Settings) -> nn.Module:
+    network = RecurrentCritic if isinstance(policy, recurrent.RecurrentPolicy) else AttentionCritic
+    return network(policy.layout, settings)
 
 
 def _dense_layers(width: int) -> nn.Module:

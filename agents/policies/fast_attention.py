@@ -6,7 +6,6 @@ look-ahead: the encoder guesses each node's successors, and a node's logit sees 
 guess is still open. Nodes about to be stranded stand out.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -15,6 +14,7 @@ from torch.nn.functional import pad
 
 from co_gym.rollouts import Layout
 
+from .attention import AttentionPolicy
 from .base import (
     MASKED,
     Decision,
@@ -27,7 +27,8 @@ from .base import (
     rows_at,
     split_heads,
 )
-from .fused_decoder import LEAST_AHEAD, MARK_GAIN, FusedDecoder
+from .fused_decoder import LEAST_AHEAD, MARK_GAIN, Encoding, FusedDecoder
+from .recipe import PUBLISHED, Preset, Recipe
 
 HEADS = 4
 SUCCESSOR_WIDTH = 16
@@ -93,19 +94,9 @@ class EncoderLayer(nn.Module):
         return torch.einsum("bhij,bcij->bhic", weights, relations.pairs)
 
 
-@dataclass
-class Encoding:
-    present: Tensor  # (B, N)
-    focus_queries: list[Tensor]  # (B, N + 1, D) for each focus slot; the last row stands for none
-    summaries: Tensor  # (B, N, D / 4), averaged over the open nodes
-    logit_keys: Tensor  # (B, D, moves × N)
-    mark_gains: Tensor | None  # (B, 1, moves, N, marks)
-    focus_pairs: list[Tensor]  # (B, N + 1, N) for each focus slot, and last the logits' own bias
-    successors: Tensor | None  # (B, N, N): column j is a distribution over j's successors
-    fused: FusedDecoder | None = None
-
-
 class FastAttentionPolicy(Policy):
+    scores_some_steps = True
+
     def __init__(self, layout: Layout, width: int, layers: int) -> None:
         super().__init__(layout)
         related, planar = layout.structure != "set", layout.structure == "plane"
@@ -206,3 +197,17 @@ class FastAttentionPolicy(Policy):
             layout, scores, stop if layout.has_stop else None, moment.mask.shape[2]
         )
         return Decision(torch.where(moment.mask, scores, MASKED), query)
+
+
+ATTENTION = Recipe(
+    ("reinforce", "cross-entropy", "scheduled-sampling", "mixer"),
+    {
+        "fast": Preset(lambda s, shapes, _: FastAttentionPolicy(shapes.layout, s.width, s.layers)),
+        "paper": Preset(
+            lambda s, shapes, _: AttentionPolicy(shapes.layout, s.width, s.layers),
+            {"baseline": "rollout", "batch": 512, "learning_rate": 1e-4, "width": 128},
+            PUBLISHED,
+        ),
+    },
+    ("width", "layers"),
+)

@@ -11,10 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from co_gym.rollouts import Layout
+from co_gym.instances.sizes import sample
+from co_gym.rollouts import Layout, Rollouts
+from co_gym.support.options import configure
 
 from .base import Fixed
-from .s2v import Graphs, Nodes, QPolicy, States
+from .recipe import PUBLISHED, Preset, Recipe
+from .s2v import Graphs, Nodes, PaperS2V, QPolicy, States
 from .subgraphs import TALLIES, Subgraphs
 
 NODE_VALUE = 0.25
@@ -102,3 +105,37 @@ class Round(nn.Module):
 def _means(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """1 where there is nothing to average."""
     return np.where(totals > 1e-30, totals / np.maximum(counts, 1), 1).astype(np.float32)
+
+
+def _needs_a_graph(example: Rollouts) -> str | None:
+    problem = example.problem
+    if problem.sparse_edges(example.batch) is not None:
+        return None
+    reason = "structure2vec passes messages over a sparse graph, and the problem has none"
+    for option, value in vars(problem).items():
+        if value is False:
+            other = sample(configure(problem, {option: True}, "option"), example.batch.size[0])
+            if other.problem.sparse_edges(other.batch) is not None:
+                return f"{reason} unless you add --option {option}=true"
+    return reason
+
+
+S2V_DQN = Recipe(
+    ("dqn",),
+    {
+        "fast": Preset(
+            lambda s, shapes, problem: FastS2V(
+                shapes.layout, s.width, s.layers, problem.retires_nodes
+            ),
+            {"width": 32, "layers": 3, "return_steps": 3},
+        ),
+        "paper": Preset(
+            lambda s, shapes, _: PaperS2V(shapes.layout, s.width, s.layers),
+            {"learning_rate": 1e-4, "layers": 5, "return_steps": 2},
+            PUBLISHED,
+        ),
+    },
+    ("width", "layers"),
+    refuse=_needs_a_graph,
+    sparse=True,
+)

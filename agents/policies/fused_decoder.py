@@ -6,7 +6,8 @@ Here PyTorch multiplies the matrices, and two kernels do all that lies between.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,19 +18,28 @@ from co_gym.support.kernels import kernel
 from .additive import FAST_MATH
 from .base import MASKED, Decision, Moment, open_nodes
 
-if TYPE_CHECKING:
-    from .fast_attention import Encoding, FastAttentionPolicy
-
 MARK_GAIN = 10.0
 """Marks lie within ±1, and their small differences must be able to decide a move."""
 LEAST_AHEAD = 0.02
 """Added to the look-ahead before its log is taken."""
 
 
+@dataclass
+class Encoding:
+    present: Tensor  # (B, N)
+    focus_queries: list[Tensor]  # (B, N + 1, D) for each focus slot; the last row stands for none
+    summaries: Tensor  # (B, N, D / 4), averaged over the open nodes
+    logit_keys: Tensor  # (B, D, moves × N)
+    mark_gains: Tensor | None  # (B, 1, moves, N, marks)
+    focus_pairs: list[Tensor]  # (B, N + 1, N) for each focus slot, and last the logits' own bias
+    successors: Tensor | None  # (B, N, N): column j is a distribution over j's successors
+    fused: FusedDecoder | None = None
+
+
 class FusedDecoder:
     """It holds the weights as they were when it was made, so it lasts for one encoding."""
 
-    def __init__(self, policy: FastAttentionPolicy, encoding: Encoding) -> None:
+    def __init__(self, policy: Any, encoding: Encoding) -> None:
         count, rows = encoding.present.shape
         self.layout, self.present = policy.layout, encoding.present
         self.successors = encoding.successors

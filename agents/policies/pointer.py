@@ -9,7 +9,8 @@ from co_gym.rollouts import Layout
 from ..settings import Settings
 from .additive import AdditiveAttention
 from .base import MASKED, Decision, Moment, action_scores, open_nodes
-from .recurrent import Encoding, Reading, RecurrentPolicy
+from .recipe import TAUGHT, Recipe
+from .recurrent import Encoding, Reading, RecurrentPolicy, lstm_presets, needs_no_edges
 
 UNCLIPPED_GAIN = 10.0
 """Near ties need large logits, which small weights would take long to reach."""
@@ -50,3 +51,11 @@ class PointerPolicy(RecurrentPolicy):
         elif self.fast:
             scores = UNCLIPPED_GAIN * scores
         return Decision(torch.where(moment.mask, scores, MASKED), query, memory)
+
+
+POINTER = Recipe(
+    ("reinforce", *TAUGHT),
+    lstm_presets(lambda shapes, settings: PointerPolicy(shapes.layout, settings)),
+    ("width", "glimpses", "clip"),
+    refuse=needs_no_edges,
+)

@@ -8,18 +8,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from co_gym.rollouts import Layout
+from co_gym.rollouts import Layout, Rollouts
 
 from ..settings import Settings
 from .additive import AdditiveAttention
 from .base import MASKED, Decision, Moment
-from .recurrent import Encoding, Reading, RecurrentPolicy
+from .recipe import TAUGHT, Recipe
+from .recurrent import Encoding, Reading, RecurrentPolicy, lstm_presets, needs_no_edges
 
 UNLIKELY = 1e-20
 """The probability of a legal action that neither source offers; the loss stays finite."""
 
 
 class PointerGeneratorPolicy(RecurrentPolicy):
+    copies_words = True
+
     def __init__(self, layout: Layout, settings: Settings) -> None:
         super().__init__(layout, settings)
         self.source, width = settings.source, settings.width
@@ -68,3 +71,18 @@ def mixture(
     copied = (-gate).sigmoid() * attention
     chances = attention.new_zeros(*attention.shape[:2], actions).scatter_add(2, writes, copied)
     return chances.index_add(2, writes.new_tensor(words), gate.sigmoid() * vocabulary)
+
+
+def _needs_words(example: Rollouts) -> str | None:
+    layout = example.layout
+    if not layout.vocabulary and not layout.has_stop:
+        return "it has no stop, depot or known word to generate"
+    return needs_no_edges(example) or ("a copy makes one move a node" if layout.moves > 1 else None)
+
+
+POINTER_GENERATOR = Recipe(
+    (*TAUGHT, "reinforce"),
+    lstm_presets(lambda shapes, settings: PointerGeneratorPolicy(shapes.layout, settings)),
+    ("width", "source"),
+    refuse=_needs_words,
+)

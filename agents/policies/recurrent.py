@@ -4,17 +4,22 @@ As published, the encoder reads one way and the decoder is fed the last pick alo
 preset the encoder reads both ways, the decoder is fed every focus, and both have skip connections.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from co_gym.rollouts import Layout
+from co_gym.problem import Problem
+from co_gym.rollouts import Layout, Rollouts
+from co_gym.spaces import Shapes
 
 from ..settings import Settings
 from .additive import Keys
 from .base import Fixed, Moment, Policy, rows_at
+from .recipe import PUBLISHED, Preset
 
 PAPER_WEIGHT_RANGE = 0.08
 
@@ -58,7 +63,7 @@ class Encoding(NamedTuple):
 
 
 class RecurrentPolicy(Policy):
-    reads_in_order = True
+    reads_in_order = remembers = True
 
     def __init__(self, layout: Layout, settings: Settings) -> None:
         super().__init__(layout)
@@ -115,3 +120,20 @@ class RecurrentPolicy(Policy):
 def initialise_as_published(network: nn.Module) -> None:
     for weights in network.parameters():
         nn.init.uniform_(weights, -PAPER_WEIGHT_RANGE, PAPER_WEIGHT_RANGE)
+
+
+def lstm_presets(network: Callable[[Shapes, Settings], RecurrentPolicy]) -> dict[str, Preset]:
+    def build(settings: Settings, shapes: Shapes, problem: Problem) -> RecurrentPolicy:
+        policy = network(shapes, settings)
+        if not policy.fast:
+            initialise_as_published(policy)
+        return policy
+
+    values = {"baseline": "critic", "batch": 128}
+    as_bello = replace(PUBLISHED, step_decay=(0.96, 5000))
+    paper = Preset(build, values | {"learning_rate": 1e-3, "width": 128}, as_bello)
+    return {"fast": Preset(build, values), "paper": paper}
+
+
+def needs_no_edges(example: Rollouts) -> str | None:
+    return "an LSTM reads the nodes and not the edges" if example.structure == "edges" else None

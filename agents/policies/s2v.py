@@ -5,17 +5,19 @@ Shapes: B instances of N node rows, S states, A actions, and K nodes over all th
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from co_gym.errors import InputError
+from co_gym.problem import undirected
 from co_gym.rollouts import Layout, Rollouts
 
 from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores
-from .subgraphs import Adjacency, Subgraphs, induce, sparse_matrix
+from .subgraphs import Adjacency, Subgraphs, induce, sparse_matrix, sparse_tensor
 
 LAST_RESORT = MASKED / 2
 """The logit of stop. Its value is known without a network, so it is left to `BestPrefix`."""
@@ -65,7 +67,7 @@ class QPolicy(Policy):
 
     max_nodes = 20_000
     """Memory is no limit, but an episode takes a pass over the graph for each of its steps."""
-    gives_values = True
+    gives_values = remembers = True
     logit_scale = 1.0
 
     def __init__(self, layout: Layout, drops_nodes: bool) -> None:
@@ -88,6 +90,15 @@ class QPolicy(Policy):
         first = States.of(rollouts).marks[:: len(rollouts.state) // len(batch)]
         nodes = torch.from_numpy(np.concatenate([batch.nodes, first], axis=2))
         return Fixed(nodes, torch.from_numpy(batch.present), sparse_matrix(rollouts))
+
+    def fixed_in(self, first: Mapping[str, np.ndarray]) -> Fixed:
+        if "edges" not in first:
+            raise InputError(
+                "this agent reads a graph that the observation does not hold; use solve"
+            )
+        edges = undirected(first["edges"])
+        matrix = sparse_tensor(edges, *first["present"].shape)
+        return Fixed(torch.from_numpy(first["nodes"]), torch.from_numpy(first["present"]), matrix)
 
     def encode(self, fixed: Fixed) -> Graphs:
         assert fixed.edges is not None

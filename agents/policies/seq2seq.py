@@ -5,22 +5,24 @@ import torch
 from torch import Tensor, nn
 
 from co_gym.rollouts import Rollouts
+from co_gym.spaces import Shapes
 
 from ..settings import Settings
 from .additive import AdditiveAttention
 from .base import MASKED, Decision, Moment
-from .recurrent import Encoding, RecurrentPolicy
+from .recipe import TAUGHT, Recipe
+from .recurrent import Encoding, RecurrentPolicy, lstm_presets, needs_no_edges
 
 
 class Seq2SeqPolicy(RecurrentPolicy):
     takes_any_size = False
 
-    def __init__(self, example: Rollouts, settings: Settings) -> None:
-        super().__init__(example.layout, settings)
-        self.size, width = int(example.batch.size[0]), settings.width
+    def __init__(self, shapes: Shapes, settings: Settings) -> None:
+        super().__init__(shapes.layout, settings)
+        self.size, width = shapes.size, settings.width
         if settings.agent == "seq2seq-attention":
             self.attentions.append(AdditiveAttention(width))
-        self.output = nn.Linear((1 + len(self.attentions)) * width, example.state.mask.shape[1])
+        self.output = nn.Linear((1 + len(self.attentions)) * width, shapes.actions)
 
     def refuse(self, rollouts: Rollouts) -> str | None:
         if rollouts.state.mask.shape[1] != self.output.out_features:
@@ -40,3 +42,8 @@ class Seq2SeqPolicy(RecurrentPolicy):
             weights = self.attentions[0].weights(encoding.keys[0], states, visible)
             seen = torch.cat([states, weights @ encoding.reading.references], dim=2)
         return Decision(torch.where(moment.mask, self.output(seen), MASKED), states, memory)
+
+
+SEQ2SEQ = Recipe(
+    (*TAUGHT, "reinforce"), lstm_presets(Seq2SeqPolicy), refuse=needs_no_edges, one_size=True
+)

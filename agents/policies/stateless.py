@@ -11,6 +11,7 @@ from torch.utils.checkpoint import checkpoint
 from co_gym.rollouts import Layout
 
 from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores, open_nodes
+from .recipe import Preset, Recipe, Tuning
 from .state_encoders import AttendingEncoder, PassingEncoder
 
 PAIRS_AT_ONCE = 400_000
@@ -85,3 +86,16 @@ class StatelessPolicy(Policy):
             nodes = torch.cat([nodes, moment.marks[rows, queries]], dim=2)
         own = Fixed(nodes, fixed.present[rows], None if fixed.edges is None else fixed.edges[rows])
         return self(own, *(field[rows, queries] for field in moment[:3]))[0]
+
+
+PPO = Recipe(
+    ("ppo",),
+    {
+        "fast": Preset(
+            lambda s, shapes, _: StatelessPolicy(shapes.layout, s.width, s.layers),
+            {"width": 32, "layers": 2},
+            Tuning(entropy_weight=0.01),
+        )
+    },
+    ("width", "layers"),
+)

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from co_gym.arrays import Arrays
 from co_gym.rollouts import Rollouts
 from co_gym.support.kernels import kernel
 
@@ -78,11 +79,12 @@ class _NeighbourSums(torch.autograd.Function):
 
 def sparse_matrix(rollouts: Rollouts) -> Tensor:
     """The problem's `sparse_edges` as a symmetric sparse tensor (B, N, N), on the CPU."""
-    edges, (count, width) = (
-        rollouts.problem.sparse_edges(rollouts.batch),
-        rollouts.batch.present.shape,
-    )
+    edges = rollouts.problem.sparse_edges(rollouts.batch)
     assert edges is not None
+    return sparse_tensor(edges, *rollouts.batch.present.shape)
+
+
+def sparse_tensor(edges: Arrays, count: int, width: int) -> Tensor:
     ends = np.concatenate([edges.ends, edges.ends[:, ::-1]])
     indices = torch.from_numpy(np.vstack([np.tile(edges.instance, 2), ends.T]))
     weights = torch.from_numpy(np.tile(edges.weights, 2)).float()

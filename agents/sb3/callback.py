@@ -3,10 +3,9 @@
 from stable_baselines3.common.callbacks import BaseCallback
 
 from co_gym.errors import InputError, whole_number
+from co_gym.evaluation.validation import Validation, validation_set
 from co_gym.solvers.base import Request
 from co_gym.solvers.players import ModelPlayer
-
-from ..training.validation import Validation, validation_instances
 
 
 class GapCallback(BaseCallback):
@@ -22,11 +21,9 @@ class GapCallback(BaseCallback):
         if not self.training_env.has_attr("_setup"):
             raise InputError("GapCallback needs a model that learns on a co-gym env")
         (setup,) = self.training_env.get_attr("_setup", 0)
-        instances = (
-            [setup.fixed] if setup.fixed else validation_instances(setup.problem, setup.size)
-        )
+        instances = validation_set(setup.source)
         self._player = ModelPlayer(self.model)
-        if reason := self._player.refuse(instances[0], Request()):
+        if reason := self._player.refuse(instances.instance(0), Request()):
             raise InputError(f"GapCallback cannot play the model: {reason}")
         self._validation = Validation(instances)
         self._measure()
@@ -42,7 +39,7 @@ class GapCallback(BaseCallback):
         self._measure()
 
     def _measure(self) -> None:
-        figures = self._validation.measure(self._player)
+        figures = self._validation.measure(self._player).figures
         self.history.append({"timesteps": self.model.num_timesteps, **figures})
         for name, value in figures.items():
             if value is not None:

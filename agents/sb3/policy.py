@@ -88,6 +88,12 @@ class Heads(nn.Module):
         self.network = network
 
     def forward(self, seen: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        flags = torch.cat([seen["present"], seen["action_mask"]], dim=1).float()
+        if (flags * (1 - flags)).any() or not seen["present"].any() or (seen["focus"] % 1).any():
+            raise InputError(
+                "NodePolicy reads a co-gym env's own observations, and these masks and indices "
+                "have been changed; give VecNormalize norm_obs=False"
+            )
         fixed = Fixed(seen["nodes"], seen["present"].bool(), seen.get("edges"))
         return self.network(
             fixed, seen["context"], seen["focus"].long(), seen["action_mask"].bool()

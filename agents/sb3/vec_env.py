@@ -29,7 +29,10 @@ class ProblemVecEnv(VecEnv):
         self.metadata["render_fps"] = envs.metadata["render_fps"]
 
     def reset(self) -> Any:
-        observations, _ = self._envs.reset(seed=self._seeds[0], options=self._options[0])
+        options = self._options[0]
+        if any("instance" in one for one in self._options):  # `set_options` gives each env its own
+            options = options | {"instance": [one.get("instance") for one in self._options]}
+        observations, _ = self._envs.reset(seed=self._seeds[0], options=options)
         self._reset_seeds()
         self._reset_options()
         return observations

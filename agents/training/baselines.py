@@ -9,12 +9,11 @@ from torch import Tensor, nn
 from co_gym.arrays import Arrays
 from co_gym.rollouts import Rollouts
 
+from ..config import Config
 from ..decoding.decoders import PAIRS_AT_ONCE
 from ..decoding.play import play
 from ..policies.base import Fixed, Policy
-from ..policies.critics import AttentionCritic, RecurrentCritic
-from ..policies.recurrent import RecurrentPolicy
-from ..run import Config
+from ..policies.critics import critic_for
 from .ranks import ALONE, Ranks
 
 
@@ -27,6 +26,9 @@ class Baseline(nn.Module):
         self, policy: Policy, step: int, rng: np.random.Generator, ranks: Ranks = ALONE
     ) -> None:
         """Called once the policy has taken `step` steps. `rng` is this rank's own."""
+
+    def copy_from(self, policy: Policy) -> None:
+        """Take the policy's weights, if this baseline plays with a copy of them."""
 
 
 class Shared(Baseline):
@@ -60,8 +62,7 @@ class Critic(Baseline):
     def __init__(self, config: Config, policy: Policy) -> None:
         super().__init__()
         self.average = Exponential(config)
-        network = RecurrentCritic if isinstance(policy, RecurrentPolicy) else AttentionCritic
-        self.network = network(policy.layout, config.settings)
+        self.network = critic_for(policy, config.settings)
 
     def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
         values = self.average(batch, fixed, returns)[0] + self.network(fixed)
@@ -81,8 +82,7 @@ class GreedyRollout(Baseline):
     def __init__(self, config: Config, policy: Policy) -> None:
         super().__init__()
         self.config = config
-        paper = config.settings.preset == "paper"
-        self.epoch_steps, self.test_count = (2500, 10_000) if paper else (50, 512)
+        self.epoch_steps, self.test_count = config.tuning.baseline_epoch
         self.frozen = copy.deepcopy(policy).requires_grad_(False)
         self.average = Exponential(config)
         self.register_buffer("warming_up", torch.tensor(True))
@@ -101,11 +101,14 @@ class GreedyRollout(Baseline):
         size, share = self.config.sizes[1], -(-self.test_count // ranks.count)
         count, gains = max(1, min(share, PAIRS_AT_ONCE // size**2)), []
         for done in range(0, share, count):
-            batch = self.config.problem.draw(rng, min(count, share - done), size)
+            batch = self.config.source.batch(rng, min(count, share - done), size)
             new, old = (self._greedy_returns(one, batch) for one in (policy, self.frozen))
             gains.append((new - old).ravel())
         if significantly_positive(ranks.gather(np.concatenate(gains)), self.SIGNIFICANCE):
-            self.frozen.load_state_dict(policy.state_dict())
+            self.copy_from(policy)
+
+    def copy_from(self, policy: Policy) -> None:
+        self.frozen.load_state_dict(policy.state_dict())
 
     @torch.no_grad()
     def _greedy_returns(self, policy: Policy, batch: Arrays) -> np.ndarray:

@@ -9,8 +9,8 @@ from torch import Tensor
 from co_gym.rollouts import Rollouts
 from co_gym.workers.base import Workers
 
+from ..config import Config
 from ..policies.base import Moment, Policy, log_probs_of
-from ..run import Config
 from .learner import Learner
 from .lessons import Lesson, Lessons
 from .ranks import Ranks

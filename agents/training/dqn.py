@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..config import Config
 from ..decoding.prefix import stop_rewards
 from ..policies.s2v import QPolicy, States
-from ..run import Config, Run
+from ..run import Run
 from .learner import Learner
 from .replay import Replay, Transitions
 
@@ -27,10 +28,13 @@ class Schedule:
     target_every: int
     cut: bool = False
     """Whether a return stops short of a random action, which would otherwise bias it."""
+    huber: bool = False
+    calibrates: bool = False
+    """Whether rewards and the network's inputs are scaled by what random play shows."""
 
 
 SCHEDULES = {
-    "fast": Schedule(32, 50_000, 4, 500, 0.1, 10, True),
+    "fast": Schedule(32, 50_000, 4, 500, 0.1, 10, cut=True, huber=True, calibrates=True),
     "paper": Schedule(50, 500_000, 20, 10_000, 0.05, 1000),
 }
 
@@ -42,19 +46,20 @@ class DQN(Learner):
     def __init__(self, config: Config, policy: QPolicy) -> None:
         super().__init__(config, policy)
         self.target = copy.deepcopy(policy).requires_grad_(False)
-        self.fast, self.schedule = (
-            config.settings.preset == "fast",
-            SCHEDULES[config.settings.preset],
-        )
+        self.schedule = SCHEDULES[config.settings.preset]
         self.replay = Replay(config, policy, self.schedule.episodes, self.schedule.capacity)
         self.register_buffer("reward_unit", torch.tensor(float(config.sizes[1])))
         self.objective = 0.0
+
+    def after_first_weights(self) -> None:
+        self.target.load_state_dict(self.policy.state_dict())
 
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
         schedule, settings = self.schedule, self.config.settings
         if not self.replay.games:
             self._fill(rng)
-        self._move(rng, max(schedule.last_epsilon, 1 - step / schedule.exploring_steps))
+        exploring = 0 if self.config.init else 1 - step / schedule.exploring_steps
+        self._move(rng, max(schedule.last_epsilon, exploring))
         loss = torch.zeros(())
         if batch := self.replay.draw(rng, settings.batch, schedule.cut):
             actions = torch.from_numpy(batch.actions).to(self.policy.device)
@@ -62,7 +67,9 @@ class DQN(Learner):
                 :, 0
             ]
             targets = self.targets(batch)
-            loss = (functional.huber_loss if self.fast else functional.mse_loss)(values, targets)
+            loss = (functional.huber_loss if schedule.huber else functional.mse_loss)(
+                values, targets
+            )
             self.descend(loss, step, share_used)
         if step % schedule.target_every == 0:
             self.target.load_state_dict(self.policy.state_dict())
@@ -90,10 +97,8 @@ class DQN(Learner):
     @torch.no_grad()
     def _move(self, rng: np.random.Generator, epsilon: float) -> None:
         """One ε-greedy move in each episode of the game in progress, or of a new one."""
-        replay, (low, high) = self.replay, self.config.sizes
-        live = replay.live or replay.begin(
-            int(rng.integers(2**63)), int(rng.integers(low, high + 1))
-        )
+        replay = self.replay
+        live = replay.live or replay.begin(int(rng.integers(2**63)), self.config.source.size(rng))
         state = live.state
         explored = rng.random(len(state)) < epsilon
         preferences = np.where(state.mask, rng.random(state.mask.shape), -np.inf)
@@ -115,8 +120,9 @@ class DQN(Learner):
             self._move(rng, 1.0)
             while replay.live is not None:
                 self._move(rng, 1.0)
-        if self.fast:
+        if self.schedule.calibrates:
             self.reward_unit.fill_(np.abs(replay.rewards[replay.usable]).mean())
+        if self.schedule.calibrates and not self.config.init:  # trained weights keep their scales
             drawn = [replay.draw(rng, 64, False) for _ in range(8)]
             self.policy.calibrate([(one.graphs, one.states) for one in drawn if one])
             self.target.load_state_dict(self.policy.state_dict())

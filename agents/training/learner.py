@@ -6,10 +6,9 @@ from torch import Tensor, nn
 
 from co_gym.workers.base import Workers
 
-from ..agent import restore
-from ..policies.base import Policy
-from ..policies.recurrent import RecurrentPolicy
-from ..run import Config, Run
+from ..config import Config
+from ..policies.base import Policy, load_arrays
+from ..run import Run, under
 from .muon import Muon
 from .ranks import ALONE, Ranks, SharedError
 
@@ -18,7 +17,6 @@ DECAY_SHARE = 0.7
 SMALLEST_MUON_SIDE = 32
 LARGEST_WEIGHT = 1e6
 """A few layers of such weights leave float32."""
-BELLO_DECAY, BELLO_DECAY_STEPS = 0.96, 5000
 
 
 class Diverged(SharedError):
@@ -47,6 +45,9 @@ class Learner(nn.Module):
         """Learn in step with the other `ranks`, and have `workers` run any solver."""
         self.ranks = ranks
 
+    def after_first_weights(self) -> None:
+        """Called once `--init` has replaced the policy's weights, for those who copied them."""
+
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
         """Take step number `step`, drawing all that is random from `rng`. Returns its metrics."""
         raise NotImplementedError
@@ -55,14 +56,14 @@ class Learner(nn.Module):
         """Call once all the networks exist and are on their device."""
         rate = self.config.settings.learning_rate
         trained = [one for one in self.parameters() if one.requires_grad]
-        if self.config.settings.preset == "paper":
+        if not self.config.tuning.muon:
             self.optimisers = [torch.optim.Adam(trained, rate, fused=True)]
             return
         matrices = [
             one for one in trained if one.ndim == 2 and min(one.shape) >= SMALLEST_MUON_SIDE
         ]
         others = [one for one in trained if not any(one is matrix for matrix in matrices)]
-        adam = torch.optim.Adam(others, rate, betas=(0.9, 0.99), fused=True)
+        adam = torch.optim.Adam([{"params": others}], rate, betas=(0.9, 0.99), fused=True)
         self.optimisers = [adam, Muon(matrices, rate)]
 
     def descend(self, loss: Tensor, step: int, share_used: float) -> None:
@@ -77,11 +78,11 @@ class Learner(nn.Module):
         norms = [nn.utils.clip_grad_norm_(weights, 1.0) for weights in networks if weights]
         if not torch.stack([loss, *(norm.to(loss) for norm in norms)]).isfinite().all():
             raise Diverged.at(step)
-        rate = self.config.settings.learning_rate
-        if self.config.settings.preset != "paper":
+        tuning = self.config.tuning
+        factor, every = tuning.step_decay
+        rate = self.config.settings.learning_rate * factor ** (step // every)
+        if tuning.scheduled:
             rate *= min(1, step / WARM_UP_STEPS) * min(1, (1 - share_used) / DECAY_SHARE + 0.02)
-        elif isinstance(self.policy, RecurrentPolicy):
-            rate *= BELLO_DECAY ** (step // BELLO_DECAY_STEPS)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
@@ -100,7 +101,7 @@ class Learner(nn.Module):
 
     def from_arrays(self, arrays: dict[str, np.ndarray], run: Run) -> None:
         for name, network in self.named_children():
-            restore(network, f"{name}.", arrays, run)
+            run.check_loaded(load_arrays(network, under(f"{name}.", arrays)))
         for number, optimiser in enumerate(self.optimisers):
             stored = optimiser.state_dict()
             for name, array in arrays.items():

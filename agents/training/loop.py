@@ -4,23 +4,22 @@ import json
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
-import torch
 
-from co_gym.instances.sizes import sample
 from co_gym.support.streams import stream
 from co_gym.workers.base import Workers
 
-from ..agent import Agent
-from ..policies import build_policy
+from ..config import Config
+from ..devices import seeded_torch
 from ..policies.base import Policy
-from ..run import Config, Progress, Run
+from ..run import Progress, Run
+from .checkpoints import Checkpoints
 from .cross_entropy import CrossEntropy
 from .dqn import DQN
 from .e2e import EndToEnd
@@ -31,7 +30,6 @@ from .ppo import PPO
 from .ranks import Ranks
 from .reinforce import Reinforce
 from .scheduled_sampling import ScheduledSampling
-from .validation import Validation, validation_instances
 
 LEARNERS: dict[str, type[Learner]] = {
     "reinforce": Reinforce,
@@ -47,57 +45,65 @@ REPORTS = 20
 LONGEST_SECONDS_UNSAVED = 30.0
 
 
+class Reporting(NamedTuple):
+    """Who hears of the run's progress. Only the leading rank tells anyone."""
+
+    show: bool = False
+    tensorboard: bool = False
+    callback: Callable[[dict[str, Any]], Any] | None = None
+
+
 def run_training(
-    run: Run,
-    config: Config,
-    device: torch.device,
-    ranks: Ranks,
-    workers: Workers,
-    show: bool,
-    tensorboard: bool,
+    run: Run, config: Config, device: str, ranks: Ranks, workers: Workers, reporting: Reporting
 ) -> Policy:
-    """Only the leading rank validates, shows progress and touches the run folder."""
+    """Only the leading rank validates and touches the run folder."""
     learner, rng = _new_learner(config, device), stream(config.settings.seed, "training")
     learner.join(ranks, workers)
-    progress = _restored(run, learner, ranks)
+    checkpoints = Checkpoints(run, learner)
+    progress = _restored(checkpoints, ranks)
     if progress.metrics:
         rng.bit_generator.state = progress.rng_state
-    show, tensorboard = show and ranks.leads, tensorboard and ranks.leads
     share_used = config.limit.share_used(progress.seconds, progress.step)
     if share_used >= 1:
-        Monitor(run.folder, show, False, 0).console.print(
+        Monitor(run.folder, reporting.show, False, 0).console.print(
             f"{run.folder} has used its budget; raise --minutes or --steps to train it further"
         )
-        return learner.policy
+        return _kept_policy(checkpoints, ranks)
     with ranks.together():
-        instances = validation_instances(config.problem, config.sizes[1])
-        validation = Validation(instances, workers, show) if ranks.leads else None
+        if ranks.leads:
+            checkpoints.find_references(workers, reporting.show)
     recent: list[dict[str, float]] = []
 
     def mean(name: str) -> float:
         return float(ranks.gather(np.array([np.mean([one[name] for one in recent])])).mean())
 
-    def save() -> None:
+    def save() -> bool:
+        """Returns whether the callback has asked to stop."""
         learner.check_weights(progress.step)
         row: dict[str, Any] = {"step": progress.step, "seconds": round(progress.seconds, 2)}
         row |= {name: mean(name) if recent else None for name in learner.METRICS}
         recent.clear()
+        verdict = None
         with ranks.together():
-            if validation is not None:
-                figures = validation.measure(Agent("", config.problem, learner.policy.eval()))
-                progress.metrics.append(
-                    row | {f"validation_{key}": figures[key] for key in figures}
-                )
+            if ranks.leads:
                 progress.rng_state = rng.bit_generator.state
-                run.write_checkpoint(learner.to_arrays(), progress)
-                monitor.report(progress.metrics[-1])
+                checkpoints.save(row, progress)
+                monitor.report(row)
+                verdict = reporting.callback(dict(row)) if reporting.callback else None
+        return bool(ranks.highest(isinstance(verdict, bool | np.bool_) and not verdict)[0])
 
-    with _stop_requests() as stop, Monitor(run.folder, show, tensorboard, progress.step) as monitor:
-        if not progress.metrics:
-            save()
+    with (
+        _stop_requests() as stop,
+        Monitor(run.folder, reporting.show, reporting.tensorboard, progress.step) as monitor,
+    ):
+        monitor.describe(config)
+        called_off = not progress.metrics and save()
         began, saved_at, stopping = time.monotonic() - progress.seconds, progress.seconds, 0.0
-        while share_used < 1 and not stopping:
-            recent.append(learner.learn(rng, progress.step + 1, share_used))
+        while share_used < 1 and not stopping and not called_off:
+            # A user's network may draw from torch's generator, as dropout does.
+            seed = hash((config.settings.seed, progress.step, ranks.rank))
+            with seeded_torch(seed) if config.recipe.from_outside else nullcontext():
+                recent.append(learner.learn(rng, progress.step + 1, share_used))
             progress.step += 1
             # One clock for all ranks, since schedules, checkpoints and the end all follow it.
             progress.seconds, stopping = ranks.highest(time.monotonic() - began, stop.is_set())
@@ -106,24 +112,21 @@ def run_training(
             monitor.advance(share_used)
             overdue = progress.seconds - saved_at > LONGEST_SECONDS_UNSAVED
             if overdue or int(share_used * REPORTS) > reports_before:
-                save()
-                saved_at = progress.seconds
+                called_off, saved_at = save(), progress.seconds
         if recent:
             save()
-    if share_used < 1:
+        monitor.conclude(progress.metrics)
+    if share_used < 1 and not called_off:
         raise KeyboardInterrupt(f"saved step {progress.step:,} in {run.folder}; --resume continues")
-    return learner.policy
+    return _kept_policy(checkpoints, ranks)
 
 
-def _restored(run: Run, learner: Learner, ranks: Ranks) -> Progress:
+def _restored(checkpoints: Checkpoints, ranks: Ranks) -> Progress:
     """Load the checkpoint, if there is one, and give every rank the leader's state."""
-    progress = Progress()
+    run, learner, progress = checkpoints.run, checkpoints.learner, Progress()
     with ranks.together():
         if ranks.leads:
-            if run.started:
-                arrays, progress = run.read_checkpoint()
-                learner.from_arrays(arrays, run)
-                run.write_metrics(progress)
+            progress = checkpoints.restore()
             run.write_config(learner.config)
     if ranks.count == 1:
         return progress
@@ -132,11 +135,18 @@ def _restored(run: Run, learner: Learner, ranks: Ranks) -> Progress:
     return Progress(**json.loads(ranks.broadcast(json.dumps(asdict(progress)).encode())))
 
 
-def _new_learner(config: Config, device: torch.device) -> Learner:
-    with torch.random.fork_rng(devices=[]):  # leave the caller's global generator as it was
-        torch.default_generator.manual_seed(config.settings.seed)
-        policy = build_policy(config.settings, sample(config.problem, config.sizes[0]))
-        learner = LEARNERS[config.settings.algorithm](config, policy).to(device)
+def _kept_policy(checkpoints: Checkpoints, ranks: Ranks) -> Policy:
+    """On every rank, the network with the weights that the run folder has as its agent."""
+    policy = checkpoints.learner.policy
+    if checkpoints.keeps_best:
+        kept = ranks.broadcast(safetensors.numpy.save(checkpoints.kept_weights))
+        policy.load_arrays(safetensors.numpy.load(kept))
+    return policy
+
+
+def _new_learner(config: Config, device: str) -> Learner:
+    with seeded_torch(config.settings.seed):
+        learner = LEARNERS[config.settings.algorithm](config, config.build_policy()).to(device)
     learner.make_optimisers()
     return learner
 

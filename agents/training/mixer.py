@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from co_gym.rollouts import Rollouts
 
+from ..config import Config
 from ..decoding.play import play
 from ..policies.base import Moment, Policy, log_probs_of
-from ..run import Config
 from .cross_entropy import CrossEntropy, Demonstration, taught_steps
 
 
@@ -38,7 +38,7 @@ class StepRegressors(nn.Module):
 class Mixer(CrossEntropy):
     def __init__(self, config: Config, policy: Policy) -> None:
         super().__init__(config, policy)
-        self.baseline = StepRegressors(config.settings.width)
+        self.baseline = StepRegressors(policy.feature_width or config.settings.width)
 
     def loss(
         self, encoding: Any, shown: Demonstration, rng: np.random.Generator, share_used: float

@@ -6,6 +6,10 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from ..config import Config
+from ..policies.recipe import TAUGHT
+from ..settings import STORED_SOLUTIONS
+
 
 class Monitor:
     def __init__(self, folder: Path, show: bool, tensorboard: bool, first_step: int) -> None:
@@ -33,16 +37,44 @@ class Monitor:
         if self.board is not None:
             self.board.close()
 
+    def describe(self, config: Config) -> None:
+        if config.split is None or config.data is None:
+            return
+        held_out, teacher = len(config.split.held_out.places), config.settings.teacher
+        if config.data.count == 1:
+            self.console.print("There is one instance, so validation is on what is trained on.")
+        else:
+            self.console.print(
+                f"Training on {len(config.split.training):,} instances, and validating on "
+                f"{held_out:,} that are held out."
+            )
+        if config.settings.algorithm in TAUGHT:
+            labels = "the dataset's solutions" if teacher == STORED_SOLUTIONS else f"{teacher}'s"
+            self.console.print(f"The labels are {labels}.")
+
+    def conclude(self, rows: list[dict[str, Any]]) -> None:
+        for row in [row for row in rows if row.get("best")][-1:]:
+            self.console.print(
+                f"The best weights are kept, of step {row['step']:,}: {_result(row)}"
+            )
+
     def advance(self, share_used: float) -> None:
         self.bar.update(self.task, completed=share_used)
 
     def report(self, row: dict[str, Any]) -> None:
-        gap, reference = row["validation_gap_percent"], row["validation_reference"]
-        result = "nothing feasible" if gap is None else f"greedy gap {gap:.2f}% to {reference}"
-        line = f"{row['seconds']:.0f} s, step {row['step']:,}: {result}"
+        line = f"{row['seconds']:.0f} s, step {row['step']:,}: {_result(row)}"
         self.bar.update(self.task, description=line)
         if self.bar.disable:
             self.console.print(line)
         for name, value in row.items():
             if self.board is not None and isinstance(value, float):
                 self.board.add_scalar(name, value, row["step"])
+
+
+def _result(row: dict[str, Any]) -> str:
+    gap, objective = row["validation_gap_percent"], row["validation_objective"]
+    if gap is None:
+        return "nothing feasible" if objective is None else f"greedy objective {objective:.6g}"
+    result = f"greedy gap {gap:.2f}% to {row['validation_reference']}"
+    seen = row.get("training_gap_percent")
+    return result if seen is None else f"{result} ({seen:.2f}% on training instances)"

@@ -17,12 +17,12 @@ from co_gym.catalog import entry_of
 from co_gym.rollouts import Rollouts
 from co_gym.support.streams import stream
 
+from ..config import Config
 from ..policies.stateless import StatelessPolicy
 from ..recipes import PPO_MINIBATCH
-from ..run import Config
 from .learner import Learner
 
-EPOCHS, GAE_LAMBDA, ENTROPY_WEIGHT = 1, 0.8, 0.01
+EPOCHS, GAE_LAMBDA = 1, 0.8
 
 
 class PPO(Learner):
@@ -43,7 +43,7 @@ class PPO(Learner):
 
         problem, count = self.config.problem, self.config.settings.batch
         env_id, (length, reward_unit) = entry_of(problem.name).env_id, _random_play(self.config)
-        envs = ProblemVecEnv(env_id, count, size=self.config.sizes, **vars(problem))
+        envs = ProblemVecEnv(env_id, count, instances=self.config.source)
         states = count * length
         with _seeded(0):
             self.model = MaskablePPO(
@@ -69,7 +69,7 @@ class PPO(Learner):
             zero_grad=self.zero_grad,
             step=lambda: self.update(total, step, share_used),
         )
-        model.ent_coef = ENTROPY_WEIGHT * (1 - share_used)
+        model.ent_coef = self.config.tuning.entropy_weight * (1 - share_used)
         model.env.seed(int(rng.integers(2**63)))
         with _seeded(int(rng.integers(2**32))), self.policy.register_forward_hook(keep_finite):
             model.learn(model.n_steps * model.n_envs, log_interval=None)
@@ -79,7 +79,8 @@ class PPO(Learner):
 def _random_play(config: Config) -> tuple[int, float]:
     """The steps of a round, which long episodes fit into, and the size of a typical reward."""
     problem, rng = config.problem, stream(0, "training")
-    rollouts = Rollouts(problem, problem.draw(rng, min(config.settings.batch, 32), config.sizes[1]))
+    count = min(config.settings.batch, 32)
+    rollouts = Rollouts(problem, config.source.batch(rng, count, config.sizes[1]))
     state, rewards = rollouts.state, []
     while not state.done.all():
         preferences, running = rng.random(state.mask.shape) + 2 * state.mask, ~state.done

@@ -11,8 +11,6 @@ import numpy as np
 from co_gym.errors import InputError
 from co_gym.support.output import PathLike
 
-from ..launch import under_torchrun
-
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
@@ -65,17 +63,3 @@ class Ranks:
 
 
 ALONE = Ranks()
-
-
-@contextmanager
-def joined() -> Iterator[Ranks]:
-    if not under_torchrun():
-        yield ALONE
-        return
-    from .group import Group
-
-    group = Group()
-    try:
-        yield group
-    finally:
-        group.leave()

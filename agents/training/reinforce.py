@@ -8,18 +8,15 @@ from torch import Tensor
 
 from co_gym.rollouts import Rollouts
 
+from ..config import Config
 from ..decoding.play import Episodes, play, spread_starts
 from ..policies.base import Moment, Policy, log_probs_of
-from ..policies.fast_attention import FastAttentionPolicy
-from ..recipes import AGENTS
-from ..run import Config
 from ..settings import AMONG_ROLLOUTS
 from .baselines import build_baseline
 from .learner import Learner
 
 FIRST_SIZE = 10
 GROWTH_SHARE = 0.8
-ENTROPY_WEIGHT = 0.1
 WIDEST_SURPRISE = 2.5
 """Advantages have unit spread, but that of log-probabilities grows with size and with entropy.
 Unbounded, the bonus would feed on itself until large instances were played at random."""
@@ -32,17 +29,20 @@ class Reinforce(Learner):
     def __init__(self, config: Config, policy: Policy) -> None:
         super().__init__(config, policy)
         self.baseline = build_baseline(config, policy)
-        self.fast = config.settings.preset == "fast"
         self.forces_starts = (
             config.settings.baseline in AMONG_ROLLOUTS and config.problem.free_start
         )
-        self.thins = config.settings.rollouts > 1 and isinstance(policy, FastAttentionPolicy)
+        self.thins = config.settings.rollouts > 1 and policy.scores_some_steps
+
+    def after_first_weights(self) -> None:
+        self.baseline.copy_from(self.policy)
 
     def learn(self, rng: np.random.Generator, step: int, share_used: float) -> dict[str, float]:
         problem, settings, policy = self.config.problem, self.config.settings, self.policy.train()
-        size = self._size(rng, share_used)  # the same on all ranks, so that none waits for another
+        source, tuning = self.config.source, self.config.tuning
+        size = source.size(rng)  # the same on all ranks, so that none waits for another
         rng = self.ranks.own_stream(rng)
-        batch = problem.draw(rng, settings.batch, size)
+        batch = source.batch(rng, settings.batch, size, self._grown(size, share_used))
         rollouts = Rollouts(problem, batch, settings.rollouts)
         fixed = policy.observe(rollouts)
         encoding = policy.encode(fixed)
@@ -61,9 +61,11 @@ class Reinforce(Learner):
             returns = torch.from_numpy(episodes.returns).to(fixed.nodes)
             values, baseline_loss = self.baseline(batch, fixed, returns)
             advantages = (returns - values).cpu().numpy()
-        if self.fast:  # in units of their spread, one entropy weight suits every problem
+        if (
+            tuning.scales_advantages
+        ):  # in units of their spread, one entropy weight suits every problem
             advantages = advantages / (np.sqrt(np.mean(advantages**2)) + 1e-6)
-        entropy_weight = ENTROPY_WEIGHT * (1 - share_used) if self.fast else 0.0
+        entropy_weight = tuning.entropy_weight * (1 - share_used)
         weights = step_weights(episodes.log_probs, advantages, entropy_weight, self.forces_starts)
         loss = self._loss(encoding, episodes, weights, rng)
         if first is not None:
@@ -96,11 +98,11 @@ class Reinforce(Learner):
         log_probs = log_probs_of(logits, actions[None])[:, 0]
         return -(log_probs * torch.from_numpy(weights).to(log_probs)).sum()
 
-    def _size(self, rng: np.random.Generator, share_used: float) -> int:
+    def _grown(self, size: int, share_used: float) -> int:
         """Small instances are cheap and teach the shape of a whole solution, so they come first."""
-        low, high = self.config.sizes
-        size = int(rng.integers(low, high + 1))
-        if not self.fast or size <= FIRST_SIZE or AGENTS[self.config.settings.agent].one_size:
+        if size <= FIRST_SIZE or not (
+            self.config.tuning.grows_sizes and self.policy.takes_any_size
+        ):
             return size
         return round(FIRST_SIZE + (size - FIRST_SIZE) * min(1, share_used / GROWTH_SHARE))
 

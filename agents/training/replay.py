@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from co_gym.instances.sizes import sample
-from co_gym.problem import Problem
 from co_gym.rollouts import Rollouts
 
+from ..config import Config
 from ..decoding.prefix import stop_rewards
 from ..policies.s2v import Graphs, QPolicy, States
-from ..run import Config
 
 MAX_BYTES = 1e9
 """Of states. Large graphs get a shorter replay."""
@@ -48,14 +46,14 @@ class Transitions(NamedTuple):
 
 class Replay:
     def __init__(self, config: Config, policy: QPolicy, episodes: int, capacity: int) -> None:
-        self.problem: Problem = config.problem
+        self.problem, self.source = config.problem, config.source
         self.policy, self.episodes = policy, episodes
         self.steps, self.discount = config.settings.return_steps, config.settings.discount
         self.games: deque[Game] = deque()
         self.live: Rollouts | None = None
         self.clock = 0
 
-        largest = States.of(sample(config.problem, config.sizes[1]))
+        largest = States.of(self.source.example())
         capacity = min(capacity, int(MAX_BYTES / sum(one.nbytes for one in largest)))
         self.length = max(capacity // episodes, 2 * self.steps)
         shape = self.length, episodes
@@ -65,7 +63,7 @@ class Replay:
         self.explored, self.ended, self.usable = (np.zeros(shape, np.bool_) for _ in range(3))
 
     def begin(self, seed: int, size: int) -> Rollouts:
-        batch = self.problem.draw(np.random.default_rng(seed), self.episodes, size)
+        batch = self.source.batch(np.random.default_rng(seed), self.episodes, size)
         self.live = Rollouts(self.problem, batch)
         graphs = self.policy.encode(self.policy.observe(self.live))
         self.games.append(Game(seed, size, graphs, self.live.state.mask.shape[1], self.clock))

@@ -29,10 +29,17 @@ class Entry:
     relaxation: Callable[[Instance], Instance] | None = None
     """An instance of another problem, whose optimum is the reference, as a bound."""
     random: Callable[[Instance, Budget], Answer] = random_play
+    env_version: int = 0
+    built_in: bool = True
+
+    def has_a_rival(self, size: int) -> bool:
+        """Whether any solver but random play can give a quick reference."""
+        quick = self.exact is not None and size <= self.exact.quick_size
+        return quick or list(self.heuristics) != ["random"]
 
     @property
     def env_id(self) -> str:
-        return f"co_gym/{self.problem.__name__}-v0"
+        return f"co_gym/{self.problem.__name__}-v{self.env_version}"
 
     @property
     def solvers(self) -> dict[str, Classical]:

@@ -4,37 +4,75 @@ import importlib
 import logging
 import sys
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import replace
 from importlib.metadata import entry_points
 from typing import Any, get_type_hints
 
-from ..errors import InputError
-from ..problem import Instance, Problem, Solution, as_lists
+from ..errors import InputError, whole_number
+from ..formats.base import Format
+from ..problem import Instance, Problem, Solution
 from ..rendering.any_problem import draw_observation
-from ..solvers.agent_names import PRETRAINED, UNTRAINED
-from ..solvers.base import Answer, Budget, Classical
-from ..solvers.random_play import random_play
-from . import CATALOG, add, remove
+from ..support.options import check_storable
+from . import CATALOG, add, own_parts, remove
 from .entry import Entry
 
 GROUP = "co_gym.problems"
-RESERVED_SOLVERS = ("exact", "heuristic", "random", "human", PRETRAINED, UNTRAINED)
-
-Heuristic = Callable[[Instance], Solution]
-
 _BUILT_IN = frozenset(CATALOG)
 
 
-def register(problem: type[Problem], *, heuristics: Mapping[str, Heuristic] | None = None) -> None:
-    """Offer a problem under its `name`, and as the env `co_gym/<its class's name>-v0`.
+def register(
+    problem: type[Problem],
+    *,
+    heuristics: Mapping[str, Callable[[Instance], Solution]] | None = None,
+    exact: Callable[..., Solution | None] | None = None,
+    exact_size: int | None = None,
+    polish: Callable[[Instance, Solution], Solution] | None = None,
+    formats: Mapping[str, Callable[[str, Any], Instance]] | None = None,
+    view: Callable[[Any, Instance, list[int]], Any] | None = None,
+    env_version: int = 0,
+) -> None:
+    """Offer your own problem under its `name`, and as the env `co_gym/<its class's name>-v0`.
 
-    Each of `heuristics` maps an instance to a solution. The first also answers to `heuristic`.
+    Args:
+        problem: A subclass of `Problem`, or of a class in `co_gym.problems`.
+        heuristics: Functions from an instance to a solution, by name. The first is also the solver
+            `heuristic`.
+        exact: A function from an instance to a solution that it has proved optimal, or to None if
+            it has proved that there is none. If it has a parameter `seconds`, it is given its time
+            limit; it raises `TimeoutError` to give up.
+        exact_size: The largest size at which to run `exact`. By default there is no limit.
+        polish: A function from an instance and a solution to a solution that is no worse.
+        formats: File readers by suffix, such as `{".col": read}`. `read(text, problem)` returns an
+            instance, usually by `problem.build`, or raises `ValueError`.
+        view: `view(axes, instance, actions)` draws an episode so far on Matplotlib axes. It may
+            return each node's position (N, 2), so that the viewer can mark moves and take clicks.
+        env_version: The number at the end of the env's id. Raise it when the rules change.
     """
     _check_class(problem)
-    solvers = _solvers(problem.name, heuristics or {}) or {"random": Classical(random_play)}
+    base = built_in_base(problem)
+    entry = Entry(
+        problem,
+        heuristics=own_parts.heuristics(problem.name, heuristics or {}),
+        exact=own_parts.exact(exact, exact_size or problem.max_size),
+        polish=own_parts.polish(polish),
+        formats=[*own_parts.formats(formats or {}), *_inherited_formats(problem, base)],
+        solution_format=base.solution_format if base else None,
+        view=own_parts.view(view) or (base.view if base else None) or draw_observation,
+        env_version=whole_number("env_version", env_version, 0, 10**6),
+        built_in=False,
+    )
     if _redefines(problem):
         remove(problem.name)
-    add(Entry(problem, heuristics=solvers, view=draw_observation))
+    add(entry)
+
+
+def _inherited_formats(problem: type[Problem], base: Entry | None) -> list[Format]:
+    """None where the variant generates more data than its `build` would make from a file."""
+    if base is None or (
+        problem.generate != base.problem.generate and problem.build == base.problem.build
+    ):
+        return []
+    return [replace(one, only_if_asked=True) for one in base.formats]
 
 
 def built_in_base(problem: type[Problem]) -> Entry | None:
@@ -79,6 +117,7 @@ def _check_class(problem: Any) -> None:
         get_type_hints(problem)
     except (TypeError, NameError) as error:
         raise InputError(f"{problem.__name__} cannot be made with its defaults: {error}") from error
+    check_storable(problem())
 
 
 def _redefines(problem: type[Problem]) -> bool:
@@ -87,17 +126,3 @@ def _redefines(problem: type[Problem]) -> bool:
         return False
     old = CATALOG[problem.name].problem
     return old.__name__ == problem.__name__ and problem.__module__ in (old.__module__, "__main__")
-
-
-def _solvers(problem: str, heuristics: Mapping[str, Heuristic]) -> dict[str, Classical]:
-    if not isinstance(heuristics, Mapping) or not all(
-        isinstance(name, str) and callable(function) for name, function in heuristics.items()
-    ):
-        raise InputError(f"the heuristics of {problem} must be a dict from names to functions")
-    for name in heuristics.keys() & set(RESERVED_SOLVERS):
-        raise InputError(f"the solver name {name!r} is reserved; give {problem}'s another")
-    return {name: Classical(partial(_answer, function)) for name, function in heuristics.items()}
-
-
-def _answer(heuristic: Heuristic, instance: Instance, budget: Budget) -> Answer:
-    return Answer(as_lists(heuristic(instance)))

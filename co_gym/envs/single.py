@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -11,13 +12,24 @@ from ..errors import InputError, unknown
 from ..instances.sizes import Size
 from ..problem import Instance
 from ..rollouts import Rollouts
+from ..spaces import Shapes
 from .masking import warn_of_masked_action
-from .setup import RENDER_FPS, RENDER_MODES, Setup
+from .setup import RENDER_FPS, RENDER_MODES, Setup, objective
 
 if TYPE_CHECKING:
     from .display import Display
 
 Observation = dict[str, np.ndarray]
+
+
+class EnvState(NamedTuple):
+    """What `get_state` returns. Its fields are not public."""
+
+    shapes: Shapes
+    rollouts: Rollouts
+    instances: list[Instance]
+    played: tuple[int, ...]
+    ending: dict[str, Any]
 
 
 class ProblemEnv(gym.Env):
@@ -31,13 +43,15 @@ class ProblemEnv(gym.Env):
         size: Size | None = None,
         instance: Instance | None = None,
         render_mode: str | None = None,
+        *,
+        instances: Iterable[Instance] | None = None,
         **options: Any,
     ) -> None:
-        self._setup = Setup(problem, 1, size, instance, render_mode, options)
+        self._setup = Setup(problem, 1, size, instance, instances, render_mode, options)
         self.metadata = dict(self.metadata)  # Gymnasium 1.2's vector envs write into it
         self.render_mode = render_mode
-        self.observation_space = self._setup.observation_space()
-        self.action_space = gym.spaces.Discrete(self._setup.action_count)
+        self.observation_space = self._setup.shapes.observation_space()
+        self.action_space = self._setup.shapes.action_space()
         self._terminal_reward = self._setup.behaviour.reward == "terminal"
         self._raises = self._setup.behaviour.on_masked == "raise"
         self._warned = False
@@ -52,9 +66,12 @@ class ProblemEnv(gym.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        for key in options or ():
-            raise unknown("reset option", key, ["(there are none)"])
-        self._rollouts, self._instances = self._setup.draw(self.np_random, 1)
+        for key in (options or {}).keys() - {"instance"}:
+            raise unknown("reset option", key, ["instance"])
+        if options:
+            self._rollouts, self._instances = self._setup.open([options["instance"]])
+        else:
+            self._rollouts, self._instances = self._setup.draw(self.np_random, 1)
         self._played, self._ending = [], {}
         if self.render_mode == "human":
             self.render()
@@ -78,7 +95,7 @@ class ProblemEnv(gym.Env):
             self._ending["feasible"] = not state.failed.item()
             self._ending["masked_action"] = state.masked.item()
             if self._ending["feasible"]:
-                self._ending["objective"] = self._setup.objective(state.total.item())
+                self._ending["objective"] = objective(rollouts.problem, state.total.item())
             elif self._ending["masked_action"] and not self._warned:
                 self._warned = True
                 warn_of_masked_action()
@@ -93,6 +110,30 @@ class ProblemEnv(gym.Env):
     def action_masks(self) -> np.ndarray:
         """True where an action is legal. MaskablePPO calls this."""
         return self._started().state.mask[0].copy()
+
+    def get_state(self) -> EnvState:
+        """A snapshot of the episode, for `set_state`. Later steps do not change it."""
+        rollouts, played = self._started().copy(), tuple(self._played)
+        return EnvState(self._setup.shapes, rollouts, self._instances, played, {**self._ending})
+
+    def set_state(self, state: EnvState) -> Observation:
+        """Go back to a snapshot, as often as you like, and return the observation there.
+
+        Args:
+            state: From `get_state` of this env, or of one that was made with the same keywords.
+        """
+        if not isinstance(state, EnvState):
+            raise InputError(f"set_state takes what get_state returned, not {type(state).__name__}")
+        setup = self._setup
+        if state.shapes is not setup.shapes and (
+            state.shapes != setup.shapes
+            or state.rollouts.problem.name != setup.problem.name
+            or (setup.keeps_instances and not state.instances)
+        ):
+            raise InputError("the state is of an env that was made with other keywords")
+        self._rollouts, self._instances = state.rollouts.copy(), state.instances
+        self._played, self._ending = list(state.played), {**state.ending}
+        return self._rollouts.observe_only()
 
     def render(self) -> Any:
         if self.render_mode is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -15,7 +16,7 @@ from ..instances.sizes import MAX_NODES_AT_ONCE, Size
 from ..problem import Instance
 from ..rollouts import Rollouts
 from .masking import warn_of_masked_action
-from .setup import RENDER_FPS, RENDER_MODES, Setup
+from .setup import RENDER_FPS, RENDER_MODES, Setup, objective
 
 if TYPE_CHECKING:
     from .display import Display
@@ -37,18 +38,20 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         instance: Instance | None = None,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        *,
+        instances: Iterable[Instance] | None = None,
         **options: Any,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_NODES_AT_ONCE)
         modes = [mode.value for mode in AutoresetMode]
         if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
             raise unknown("autoreset_mode", autoreset_mode, modes)
-        self._setup = Setup(problem, num_envs, size, instance, render_mode, options)
+        self._setup = Setup(problem, num_envs, size, instance, instances, render_mode, options)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
-        self.single_observation_space = self._setup.observation_space()
-        self.single_action_space = gym.spaces.Discrete(self._setup.action_count)
+        self.single_observation_space = self._setup.shapes.observation_space()
+        self.single_action_space = self._setup.shapes.action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
@@ -69,14 +72,17 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         super().reset(seed=seed)
-        for key in (options or {}).keys() - {"reset_mask"}:
-            raise unknown("reset option", key, ["reset_mask"])
+        for key in (options or {}).keys() - {"reset_mask", "instance"}:
+            raise unknown("reset option", key, ["reset_mask", "instance"])
         chosen = np.asarray((options or {}).get("reset_mask", self._all))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
         if seed is not None:
             self._spares = None
-        self._restart(chosen)
+        if options and "instance" in options:
+            self._restart_on(chosen, options["instance"])
+        else:
+            self._restart(chosen)
         self._any_finished = bool(self._started().state.done.any())
         return self._observe({})
 
@@ -169,7 +175,9 @@ class VectorProblemEnv(gym.vector.VectorEnv):
             "_masked_action": ended.copy(),
         }
         if feasible.any():
-            endings["objective"] = np.where(feasible, self._setup.objective(state.total), 0.0)
+            endings["objective"] = np.where(
+                feasible, objective(self._setup.problem, state.total), 0.0
+            )
             endings["_objective"] = feasible.copy()
         return endings
 
@@ -198,18 +206,40 @@ class VectorProblemEnv(gym.vector.VectorEnv):
             self._spares = None
             return
         if self._spares is None or self._spares_used + len(rows) > self.num_envs:
-            self._spares, self._spares_used = self._draw_spares(), 0
+            fresh, self._spare_instances = self._setup.draw(self.np_random, self.num_envs)
+            self._spares, self._spares_used = self._joined(fresh), 0
         taken = slice(self._spares_used, self._spares_used + len(rows))
-        self._started().state.put(rows, self._spares, taken)
+        self._put(rows, self._spares, self._spare_instances, taken)
         self._spares_used = taken.stop
+
+    def _restart_on(self, chosen: np.ndarray, given: Instance | Sequence[Instance]) -> None:
+        """On one instance for all the `chosen` envs, or on one for each."""
+        rows, ours = np.flatnonzero(chosen), self._setup.problem
+        wanted = list(given) if isinstance(given, Sequence) else [given] * len(rows)
+        if len(wanted) != len(rows) or not wanted:
+            raise InputError(f"{len(rows):,} envs restart, but there are {len(wanted):,} instances")
+        fresh, instances = self._setup.open(wanted)
+        for one in instances:
+            if (one.problem.rules, one.problem.maximize) != (ours.rules, ours.maximize):
+                raise InputError(f"the envs all play by the rules of {ours}, not of {one.problem}")
+        self._spares = None
+        if len(rows) == self.num_envs:
+            self._rollouts, self._instances, self._played = fresh, instances, [[] for _ in rows]
+        else:
+            self._put(rows, self._joined(fresh), instances, slice(None))
+
+    def _put(
+        self, rows: np.ndarray, states: Arrays, instances: list[Instance], taken: slice
+    ) -> None:
+        self._started().state.put(rows, states, taken)
         if self.render_mode is not None:
-            for row, instance in zip(rows, self._spare_instances[taken], strict=True):
+            for row, instance in zip(rows, instances[taken], strict=True):
                 self._instances[row], self._played[row] = instance, []
 
-    def _draw_spares(self) -> Arrays:
-        """Add fresh instances to the batch, dropping those that no env plays any more."""
+    def _joined(self, fresh: Rollouts) -> Arrays:
+        """Add fresh instances to the batch, dropping those that no env plays any more. Returns
+        their first states."""
         rollouts = self._started()
-        fresh, self._spare_instances = self._setup.draw(self.np_random, self.num_envs)
         if rollouts.structure == "edges":
             rollouts.edges()
             fresh.edges()

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..problem import Instance
 from ..solvers.agent_names import run_folders
 from ..solvers.base import DECODER_OF_SETTING, Classical, Request, Solver, best_of
-from ..solvers.players import FunctionPlayer
+from ..solvers.players import Player
 from ..solving import SolverLike, check_decoder_is_used, check_suitable, find_solver
 
 Solvers = SolverLike | Sequence[SolverLike] | Mapping[str, SolverLike | Sequence[SolverLike]]
@@ -130,6 +130,6 @@ def _identity(solver: object) -> object:
 
 
 def _takes_decoders(solver: Solver, instance: Instance) -> bool:
-    if isinstance(solver, FunctionPlayer):
+    if isinstance(solver, Player):
         return solver.refuse(instance, Request(decode="sample")) is None
     return not isinstance(solver, Classical)

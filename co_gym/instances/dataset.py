@@ -214,6 +214,10 @@ class Dataset(Sequence[Instance]):
     def __add__(self, other: Iterable[Instance]) -> Dataset:
         return self._of(Contents.joined([self._contents, Dataset(other)._contents]))
 
+    def __deepcopy__(self, memo: object) -> Dataset:
+        """Gymnasium copies an env's keywords, and a dataset never changes."""
+        return self
+
     def __repr__(self) -> str:
         return f"<Dataset of {self}>"
 

@@ -108,6 +108,11 @@ class Canvas:
         pygame.draw.circle(disc, (*colour, 120), (reach, reach), reach)
         self.surface.blit(disc, self._vector(centre) - (reach, reach))
 
+    def paste(self, pixels: np.ndarray, corner: Point) -> None:
+        """RGBA `pixels` (height, width, 4), which are already at this canvas's scale."""
+        image = pygame.image.frombytes(pixels.tobytes(), (pixels.shape[1], pixels.shape[0]), "RGBA")
+        self.surface.blit(image, self._vector(corner))
+
     def ring(self, centre: Point, radius: float, colour: Colour, fill: Colour = PAPER) -> None:
         self.dot(centre, radius, colour)
         self.dot(centre, radius - min(2.0, radius * 0.4), fill)

@@ -1,6 +1,8 @@
 """How a solver's name stands for networks. A folder of that very name always comes first."""
 
+import importlib
 import os
+from typing import Any
 
 SEPARATOR = ","
 PRETRAINED, UNTRAINED = "pretrained", "untrained"
@@ -31,3 +33,8 @@ def run_folders(name: str) -> list[str]:
 def names_networks(name: str) -> bool:
     built_in = is_pretrained(name) or is_untrained(name)
     return not os.path.isfile(name) and (built_in or bool(run_folders(name)))
+
+
+def agents_module(name: str) -> Any:
+    """The one import that runs against the grain. It is late, so that torch stays unloaded."""
+    return importlib.import_module(f"co_gym_agents.{name}")

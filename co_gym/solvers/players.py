@@ -1,8 +1,9 @@
-"""A user's own function or Stable-Baselines3 model, as a solver that plays the environment."""
+"""Solvers that play the environment, such as a user's Stable-Baselines3 model."""
 
 import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any, Protocol, runtime_checkable
 
@@ -10,9 +11,10 @@ import numpy as np
 
 from ..arrays import concatenate
 from ..errors import InputError
-from ..problem import Instance, stack
+from ..problem import Instance, batch_key, stack
 from ..rollouts import Rollouts, check_dense_size, renumber
-from .base import Answer, Request
+from .agent_names import agents_module
+from .base import Answer, Request, Solver
 
 PAIRS_AT_ONCE = 400_000
 """Of nodes, over the observations that a model gets in one call."""
@@ -27,8 +29,8 @@ class Model(Protocol):
     def predict(self, observation: Any, *, deterministic: bool) -> Any: ...
 
 
-class FunctionPlayer:
-    """It is given one observation at a time, and one episode after another."""
+class Player:
+    """What plays the env from its observations alone."""
 
     def __init__(self, player: Any) -> None:
         self.player = player
@@ -36,10 +38,15 @@ class FunctionPlayer:
     def __str__(self) -> str:
         return getattr(self.player, "__name__", type(self.player).__name__).strip("<>")
 
-    def refuse(self, instance: Instance, request: Request) -> str | None:
+    def _refuse_decoder(self, request: Request) -> str | None:
         searches = request.samples or request.temperature or request.learning_rate
         if request.decode not in (None, "greedy") or searches:
-            return "it gives actions, not probabilities, so it takes no decoder"
+            return "it gives no probabilities, so it takes no decoder"
+        return None
+
+    def refuse(self, instance: Instance, request: Request) -> str | None:
+        if reason := self._refuse_decoder(request):
+            return reason
         rollouts = self._opening([instance])
         try:
             if rollouts.structure == "edges":
@@ -47,10 +54,6 @@ class FunctionPlayer:
         except InputError as error:
             return str(error)
         return None
-
-    def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
-        for instance in instances:
-            yield from self._play([instance], lambda one: [int(self.player(one.observe_only()))])
 
     def _opening(self, instances: Sequence[Instance]) -> Rollouts:
         return Rollouts.of(instances)
@@ -81,7 +84,7 @@ class FunctionPlayer:
             )
 
 
-class ModelPlayer(FunctionPlayer):
+class ModelPlayer(Player):
     """Its deterministic `predict`, on batches that are padded and normalised as in training."""
 
     def __init__(self, player: Any) -> None:
@@ -98,6 +101,8 @@ class ModelPlayer(FunctionPlayer):
             )
         if vars(Rollouts.of([instance]).layout) != self.space.layout:
             return "its observations are laid out unlike those that the model was trained on"
+        if self._searches(request):
+            return self._with_decoders.refuse(instance, request)
         if reason := super().refuse(instance, request):
             return reason
         rollouts = self._opening([instance])
@@ -109,11 +114,23 @@ class ModelPlayer(FunctionPlayer):
         return None
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
-        for _, alike in groupby(instances, lambda one: (one.size, tuple(vars(one.data)))):
+        if self._searches(request):
+            yield from self._with_decoders.answers(instances, request)
+            return
+        for _, alike in groupby(instances, batch_key):
             group = list(alike)
             count = max(1, PAIRS_AT_ONCE // self._opening(group[:1]).batch.present.size ** 2)
             for start in range(0, len(group), count):
                 yield from self._play(group[start : start + count], self._predict)
+
+    def _searches(self, request: Request) -> bool:
+        """An actor-critic model has probabilities, so it can take the agents' decoders."""
+        policy = getattr(self.player, "policy", self.player)
+        return request.decode not in (None, "greedy") and hasattr(policy, "get_distribution")
+
+    @cached_property
+    def _with_decoders(self) -> Solver:
+        return agents_module("outside").Outside.of_model(str(self), self.player, self.any_size)
 
     def _opening(self, instances: Sequence[Instance]) -> Rollouts:
         problem, batch = instances[0].problem, stack(instances)

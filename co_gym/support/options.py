@@ -1,6 +1,7 @@
 """Fill a dataclass from keywords, or from the text of `--option KEY=VALUE`."""
 
 import dataclasses
+import json
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -19,13 +20,28 @@ def configure(defaults: T, options: Mapping[str, Any], kind: str) -> T:
     if not options:
         return defaults
     instance: Any = defaults
-    names = [field.name for field in dataclasses.fields(instance)]
+    names = [one.name for one in dataclasses.fields(instance) if one.metadata.get("option", True)]
     hints = get_type_hints(type(instance))
     for name in options:
         if name not in names:
             raise unknown(kind, name, names or ["(there are none)"])
     values = {name: _convert(name, value, hints[name]) for name, value in options.items()}
     return dataclasses.replace(instance, **values)
+
+
+def check_storable(defaults: Any) -> None:
+    """Refuse a dataclass whose fields would not come back whole from JSON or the command line."""
+    hints = get_type_hints(type(defaults))
+    for name, value in vars(defaults).items():
+        try:
+            kept = _convert(name, json.loads(json.dumps(value)), hints[name]) == value
+        except (KeyError, TypeError, ValueError):
+            kept = False
+        if not kept:
+            raise InputError(
+                f"the option {name} of {type(defaults).__name__} must be a bool, int, float, str "
+                "or Literal, with a default of that type"
+            )
 
 
 def _convert(name: str, value: Any, hint: Any) -> Any:

@@ -12,8 +12,8 @@ from co_gym.solvers import clock
 from co_gym_agents.decoding import active_search
 from co_gym_agents.decoding.play import play
 from co_gym_agents.decoding.shuffle import Shuffled
-from co_gym_agents.policies import build_policy
 from co_gym_agents.recipes import resolve
+from co_gym_agents.registry import build_policy
 
 ACTIVE = {"decode": "active-search"}
 

@@ -6,13 +6,14 @@ import pytest
 import co_gym
 import co_gym_agents as agents
 from co_gym.catalog import CATALOG
-from co_gym_agents.recipes import AGENTS
+from co_gym_agents.registry import BUILT_IN, recipe_of
 from co_gym_agents.run import Run
 from co_gym_agents.training import loop
 
 POLICY_PAIRS = [
     (agent, algorithm)
-    for agent, recipe in AGENTS.items()
+    for agent in BUILT_IN
+    for recipe in [recipe_of(agent)]
     for algorithm in recipe.algorithms
     if algorithm != "dqn"
 ]
@@ -50,7 +51,7 @@ def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, monkeypatch, agen
         assert loaded.actions == whole.solve(instance, decode=decode).actions
 
 
-@pytest.mark.parametrize("algorithm", [*AGENTS["pointer"].algorithms, "ppo"])
+@pytest.mark.parametrize("algorithm", [*recipe_of("pointer").algorithms, "ppo"])
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, monkeypatch, algorithm):
     learner = loop.LEARNERS[algorithm]
     learn = learner.learn
@@ -83,7 +84,10 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, monkey
         ("sort --agent seq2seq --size 5 10", "seq2seq learns one size"),
         ("tsp --agent pointer --layers 2", "layers does not apply to pointer"),
         ("tsp --glimpses 2", "glimpses does not apply to attention"),
-        ("tsp --algorithm mixer --baseline critic", "own settings are: layers, teacher, reuse"),
+        (
+            "tsp --algorithm mixer --baseline critic",
+            "own settings are: width, layers, teacher, reuse",
+        ),
         ("tsp --algorithm mixer --teacher oracle", "unknown tsp teacher 'oracle'"),
         ("cvrp --size 50 --algorithm mixer --teacher exact", "exact cannot label"),
         ("tsp --agent pointer --clip -1", "clip must be positive"),

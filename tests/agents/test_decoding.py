@@ -11,9 +11,9 @@ from co_gym.solvers.base import Request
 from co_gym_agents.decoding import decoders
 from co_gym_agents.decoding.choosing import draw
 from co_gym_agents.decoding.play import spread_starts
-from co_gym_agents.policies import build_policy
 from co_gym_agents.policies.base import Moment
 from co_gym_agents.recipes import resolve
+from co_gym_agents.registry import build_policy
 from co_gym_agents.training.scheduled_sampling import gumbel_noise
 
 CPU = torch.device("cpu")

@@ -12,12 +12,13 @@ import co_gym_agents as agents
 from co_gym.catalog import CATALOG, make_problem
 from co_gym.problem import Problem
 from co_gym.rollouts import Rollouts
+from co_gym_agents.config import Config
 from co_gym_agents.decoding.play import play
-from co_gym_agents.policies import build_policy
 from co_gym_agents.policies.base import MASKED
 from co_gym_agents.policies.s2v import States
 from co_gym_agents.recipes import resolve
-from co_gym_agents.run import Config, Run
+from co_gym_agents.registry import build_policy
+from co_gym_agents.run import Run
 from co_gym_agents.settings import Limit
 from co_gym_agents.training import loop
 from co_gym_agents.training.dqn import DQN, SCHEDULES

@@ -11,12 +11,12 @@ import co_gym_agents as agents
 from co_gym.catalog import CATALOG
 from co_gym.rollouts import Rollouts, renumber
 from co_gym_agents.decoding.play import play
-from co_gym_agents.policies import build_policy
 from co_gym_agents.policies.additive import AdditiveAttention
 from co_gym_agents.policies.base import MASKED, Moment
 from co_gym_agents.policies.critics import RecurrentCritic
 from co_gym_agents.policies.pointer_generator import mixture
-from co_gym_agents.recipes import AGENTS, resolve
+from co_gym_agents.recipes import resolve
+from co_gym_agents.registry import build_policy, recipe_of
 
 CPU = torch.device("cpu")
 LSTMS = ("pointer", "pointer-generator", "seq2seq", "seq2seq-attention")
@@ -33,7 +33,7 @@ def untrained(rollouts, **settings):
 
 
 def suited(agent):
-    return [name for name in CATALOG if not AGENTS[agent].refuse(opening(name, 3))]
+    return [name for name in CATALOG if not recipe_of(agent).refuse(opening(name, 3))]
 
 
 @torch.no_grad()

@@ -86,7 +86,7 @@ def edit_config(**changes):
         ("config.json", lambda data: data[:50], "damaged"),
         ("config.json", lambda data: b"[]", "damaged"),
         ("config.json", edit_config(settings={"width": 32}), "does not hold the network"),
-        ("config.json", edit_config(format_version=2), "newer co-gym"),
+        ("config.json", edit_config(format_version=3), "newer co-gym"),
         ("config.json", None, "not a run folder"),
     ],
 )

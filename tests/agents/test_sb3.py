@@ -165,7 +165,7 @@ def test_what_a_model_cannot_play_is_refused(learned):
     (tour,), flat = instances("tsp", 1, 8), FlattenObservation(gym.make(TSP, size=8))
     for instance, model, settings, reason in [
         (instances("cvrp", 1, 8)[0], learned[0], {}, "laid out unlike"),
-        (tour, learned[0], {"decode": "beam"}, "takes no decoder"),
+        (tour, lambda observation: 0, {"decode": "beam"}, "takes no decoder"),
         (tour, new_model(flat, "MlpPolicy"), {}, "give a function that applies your wrappers"),
     ]:
         with pytest.raises(co_gym.InputError, match=reason):

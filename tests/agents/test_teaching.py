@@ -11,8 +11,8 @@ import co_gym_agents as agents
 from co_gym.catalog import CATALOG, make_problem
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Classical
+from co_gym_agents.config import Config
 from co_gym_agents.recipes import resolve
-from co_gym_agents.run import Config
 from co_gym_agents.settings import Limit
 from co_gym_agents.training import loop
 from co_gym_agents.training.cross_entropy import cross_entropy, demonstrate, taught_steps
@@ -72,7 +72,7 @@ def test_tours_are_taught_anticlockwise_from_the_leftmost_city():
         assert instance.problem.tidied(instance, tour) == [3, 0, 1, 2]
 
 
-def test_labels_are_made_once_whatever_the_seed(tmp_path, monkeypatch):
+def test_labels_are_made_once_for_each_seed_and_teacher(tmp_path, monkeypatch):
     monkeypatch.setenv("CO_GYM_CACHE", str(tmp_path))
     asked, answers = [], Classical.answers
     monkeypatch.setattr(Classical, "answers", lambda *given: asked.append(1) or answers(*given))
@@ -85,7 +85,8 @@ def test_labels_are_made_once_whatever_the_seed(tmp_path, monkeypatch):
         return len(asked)
 
     assert batches_labelled(seed=0) == 3
-    assert batches_labelled(seed=1) == 0
+    assert batches_labelled(seed=0) == 0
+    assert batches_labelled(seed=1) == 3
     assert batches_labelled(teacher="nearest-neighbour") == 3
 
 

@@ -43,7 +43,7 @@ class ATSP(TourProblem):
 
     def adopt(self, instance: Instance) -> Instance:
         """Any TSP instance is an ATSP instance too, once its distances are written out."""
-        if not isinstance(instance.problem, TourProblem):
+        if not isinstance(instance.problem, TourProblem) or instance.problem.is_variant:
             return super().adopt(instance)
         data = instance.data
         if data.metric != MATRIX:

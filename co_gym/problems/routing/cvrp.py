@@ -45,6 +45,7 @@ class CVRP(DepotProblem):
     name = "cvrp"
     maximize = False
     objective_name = "length"
+    place_arrays = ("demands",)
     generator_options = ("capacity", "distribution", "rounding")
 
     capacity: float | None = None

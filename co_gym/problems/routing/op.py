@@ -35,6 +35,7 @@ class OP(PrizeTourProblem):
     name = "op"
     maximize = True
     objective_name = "prize"
+    place_arrays = ("prizes",)
     generator_options = ("prize", "max_length")
 
     prize: Literal["distance", "uniform", "constant"] = "distance"

@@ -10,6 +10,7 @@ from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Problem, Solution, Structure
 from ..inputs import numbers, present_rows
+from .augmenting import AugmentsPlaces
 from .distances import EUCLIDEAN, MATRIX, cycle_length, unit_square
 from .roads import keep_to_roads, longest_ordinary, mask_first_moves, restore_masks
 from .sketch import sketch
@@ -23,7 +24,7 @@ class MissingRoad(InvalidSolution):
 
 
 @dataclass(frozen=True)
-class PlaceProblem(Problem):
+class PlaceProblem(Problem, AugmentsPlaces):
     """Data: `geometry` and `metric` (see `distances`), and optionally `display`, points to draw a
     matrix instance by. A matrix that has a `sketch` is observed as those points.
 
@@ -63,16 +64,17 @@ class PlaceProblem(Problem):
     def structure(self, batch: Arrays) -> Structure:
         return "edges" if shows_matrix(batch) else "plane"
 
-    def guarded(self, instance: Instance) -> Instance:
+    def guarded(self, instance: Instance, always: bool = False) -> Instance:
         """For an agent: the instance with its prohibitive roads masked too, while there is any
         other move. No network has learned how much worse than a long road they are."""
-        costs = instance.data.geometry
-        if instance.data.metric != MATRIX or costs.max() <= LONGEST_GENERATED:
+        costs, avoided = instance.data.geometry, np.inf
+        if instance.data.metric != MATRIX or hasattr(instance.data, "avoided"):
             return instance
-        avoided = np.asarray(2 * longest_ordinary(costs) or np.inf)
-        if costs.max() < avoided:
+        if costs.max() > LONGEST_GENERATED:
+            avoided = 2 * longest_ordinary(costs) or np.inf
+        if costs.max() < avoided and not always:
             return instance
-        return replace(instance, data=Arrays(**vars(instance.data), avoided=avoided))
+        return replace(instance, data=Arrays(**vars(instance.data), avoided=np.asarray(avoided)))
 
     def sketched(self, instance: Instance) -> Instance:
         """For an agent that reads points: a matrix instance with points that mimic its costs, if

@@ -71,7 +71,7 @@ class TourProblem(PlaceProblem):
 
     def to_labels(self, instance: Instance, solution: Solution) -> Solution:
         """A tour is reported from the first city, which is usually the user's home."""
-        if isinstance(solution, list) and 0 in solution:
+        if isinstance(solution, list) and 0 in solution and not self.is_variant:
             solution = starting_at(solution, 0)
         return super().to_labels(instance, solution)
 

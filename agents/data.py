@@ -1,0 +1,58 @@
+"""A dataset, divided into the instances to train on and those that are held out to validate."""
+
+import hashlib
+import json
+from typing import NamedTuple
+
+import numpy as np
+
+from co_gym.capabilities import Sketches
+from co_gym.evaluation.validation import validation_count
+from co_gym.instances.augmented import Augmentation, Augmented
+from co_gym.instances.blocks import Contents
+from co_gym.instances.sources import Stored
+from co_gym.problem import Instance, Problem
+from co_gym.support.streams import stream
+
+HELD_OUT_SHARE = 0.2
+
+
+class Split(NamedTuple):
+    training: Augmented
+    held_out: Contents
+    seen: Contents
+    """As many of the training instances, on which an agent that overfits does better."""
+
+
+def split(contents: Contents, problem: Problem, as_points: bool, augment: Augmentation) -> Split:
+    """The division is the same for every seed. A single instance has to serve for both parts."""
+    whole = Stored(contents, lambda instance: playable(problem, instance, as_points, mixed=True))
+    order = stream(0, "validation").permutation(len(whole))
+    count = min(validation_count(whole.sizes[1]), max(1, round(HELD_OUT_SHARE * len(whole))))
+    rest = order[count:] if len(order) > 1 else order
+    training = Augmented(whole.contents.take(np.sort(rest)), lambda instance: instance, augment)
+    return Split(training, whole.contents.take(order[:count]), whole.contents.take(rest[:count]))
+
+
+def playable(
+    problem: Problem, instance: Instance, as_points: bool, mixed: bool = False
+) -> Instance:
+    """An instance as an agent of `problem` meets it, which may be one that reads points. With
+    `mixed`, it can share a batch with any other of its dataset."""
+    adopted = problem.acting_on(instance)
+    if not isinstance(own := adopted.problem, Sketches):
+        return adopted
+    adopted = own.guarded(adopted, always=mixed)
+    return own.sketched(adopted) if as_points and not hasattr(adopted.data, "sketch") else adopted
+
+
+def fingerprint(contents: Contents) -> str:
+    """It changes with any instance's numbers, rules, solution or place in the order."""
+    digest = hashlib.sha256()
+    for rules in sorted({f"{one.problem.name} {one.problem.rules}" for one in contents.blocks}):
+        digest.update(rules.encode())
+    for index, (number, row) in enumerate(contents.places.tolist()):
+        for _, array in sorted(vars(contents.blocks[number].arrays).items()):
+            digest.update(array[row].tobytes())
+        digest.update(json.dumps(contents.details_at(index).solution).encode())
+    return digest.hexdigest()

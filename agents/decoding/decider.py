@@ -1,0 +1,52 @@
+"""What the decoders need of a policy. Nothing here, or in them, needs torch.
+
+Shapes: B instances, K rollouts of each, and A actions.
+"""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from co_gym.rollouts import Layout, Rollouts
+
+MASKED = -1e9
+"""The logit of an illegal action. It is finite, so that no softmax can give NaN."""
+
+
+class Judgement(NamedTuple):
+    logits: np.ndarray  # (B × K, A)
+    memory: Any = None  # (B, K, M): what a recurrent policy carries to its next step
+    values: np.ndarray | None = None  # (B × K, A): the Q-values, of a policy that has them
+
+
+class Decider:
+    layout: Layout
+    max_nodes = 3_000
+    """Attention takes memory in the square of this: about 1 GB here."""
+    takes_any_size = True
+    gives_values = False
+    """Whether its logits are action values. It then plays on where it could stop, and keeps the
+    best prefix; and decoders that need probabilities refuse it."""
+
+    def refuse(self, rollouts: Rollouts) -> str | None:
+        """Why the network cannot take instances of this shape, or None if it can."""
+        if (rows := rollouts.batch.present.shape[1]) > self.max_nodes:
+            return f"it has {rows:,} nodes, and the limit is {self.max_nodes:,}"
+        return None
+
+    def playing(self) -> AbstractContextManager[Any]:
+        """The context in which to play without learning."""
+        return nullcontext()
+
+    def prepare(self, opening: Rollouts, symmetry: int = 0) -> Any:
+        """The encoding of a batch at its start, with points under a symmetry of the square."""
+        raise NotImplementedError
+
+    def judge(
+        self, encoding: Any, rollouts: Rollouts, memory: Any = None,
+        record: list[Any] | None = None, at_once: int | None = None,
+    ) -> Judgement:  # fmt: skip
+        """Score the next actions. What a trainer needs to score them again is added to `record`.
+        One pass of the network may take `at_once` rollouts of each instance."""
+        raise NotImplementedError

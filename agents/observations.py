@@ -1,0 +1,30 @@
+"""Check an observation that a user hands to an agent."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from co_gym.errors import InputError
+from co_gym.spaces import Shapes
+
+from .decoding.decider import Decider
+
+
+def checked_batch(observation: Any, policy: Decider) -> tuple[dict[str, np.ndarray], bool]:
+    """It as a batch, in the env's own types, and whether it was a single observation."""
+    if not isinstance(observation, Mapping) or not {"present", "action_mask"} <= observation.keys():
+        raise InputError("act takes the dict that a co-gym env returns as its observation")
+    single = np.ndim(observation["present"]) == 1
+    rows, actions = (np.shape(observation[key])[-1] for key in ("present", "action_mask"))
+    wanted: Any = Shapes(policy.layout, 0, rows, actions).observation_space()
+    seen = {}
+    for key, box in wanted.items():
+        array = np.asarray(observation.get(key, ()), box.dtype)
+        seen[key] = array[None] if single else array
+        if seen[key].shape[1:] != box.shape:
+            raise InputError(
+                f"this is not an observation of the agent's problem: its {key} has the shape "
+                f"{seen[key].shape[1:]}, not {box.shape}"
+            )
+    return seen, single

@@ -1,0 +1,243 @@
+"""From what was asked of `train` to a checked `Config`. Nothing is written here."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, get_args
+
+from co_gym import Dataset
+from co_gym.catalog import entry_of, make_problem
+from co_gym.errors import InputError, look_up, unknown
+from co_gym.instances.augmented import Augmentation
+from co_gym.instances.sizes import Size, check_batch_size, size_range
+from co_gym.problem import Instance, Problem
+from co_gym.rollouts import Rollouts
+from co_gym.solvers.base import Request
+from co_gym.spaces import Shapes
+from co_gym.support.options import configure
+from co_gym.support.output import PathLike
+from co_gym.support.streams import stream
+
+from ..config import Config, DataRecord
+from ..data import fingerprint, split
+from ..policies.recipe import TAUGHT
+from ..recipes import PPO_MINIBATCH, changed, check_agent_suits, resolve
+from ..run import Run
+from ..settings import STORED_SOLUTIONS, Limit, Settings
+from .first_weights import FirstWeights, init_name
+
+DEFAULT_MINUTES = 10.0
+MAX_BYTES = 10e9
+BYTES_AN_ENTRY = 80
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The arguments of `train` that define a run. What is None or empty was left out."""
+
+    problem: str | None
+    size: Size | None
+    options: Mapping[str, Any]
+    instances: Iterable[Instance] | None
+    files: Sequence[PathLike]
+    augment: Augmentation | None
+    init: Any
+    network: type | None
+    settings: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.problem, str | None):
+            raise InputError(
+                f"the problem must be a name, such as 'tsp', not a {type(self.problem).__name__}; "
+                "to train on your own instances, pass them as instances="
+            )
+        if self.files and self.instances is not None:
+            raise InputError("train on files or on instances, not on both")
+        if self.has_data and self.size is not None:
+            raise InputError("size applies to generated instances, not to files or your own")
+        if self.augment not in (None, *get_args(Augmentation)):
+            raise unknown("augment", self.augment, get_args(Augmentation))
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.files) or self.instances is not None
+
+
+def new_config(asked: Asked) -> Config:
+    if asked.augment is not None and not asked.has_data:
+        raise InputError("augment applies to files or your own instances, not to generated ones")
+    files = [os.path.abspath(file) for file in asked.files]
+    dataset = _dataset(asked, asked.files, asked.problem, asked.options)
+    name = asked.problem or (dataset and dataset.problem) or FirstWeights.problem_of(asked.init)
+    if not name:
+        raise InputError("name a problem to train on")
+    first = None if asked.init is None else FirstWeights(asked.init, name, asked.network)
+    options = {**(first.action_options if first else {}), **asked.options}
+    problem = _problem(name, options, dataset)
+    given = first.inherited(asked.settings) if first else dict(asked.settings)
+    settings = resolve(given, asked.network)
+    config = Config(
+        problem, size_range(problem, asked.size), settings, Limit(DEFAULT_MINUTES),
+        init=first.name if first else None, network=asked.network,
+    )  # fmt: skip
+    if dataset is None:
+        observed = not (config.recipe.sparse and problem.has_sparse_edges)
+        check_batch_size(problem, settings.batch, config.sizes[1], observed)
+    else:
+        contents, augment = dataset._contents, asked.augment or "auto"
+        record = DataRecord(
+            fingerprint(contents), len(dataset), files, dict(asked.options), augment
+        )
+        parts = split(contents, problem, first is not None and first.reads_points, augment)
+        config = replace(config, sizes=parts.training.sizes, data=record, split=parts)
+        if settings.algorithm in TAUGHT and "teacher" not in given and _all_solved(config):
+            config = replace(config, settings=replace(settings, teacher=STORED_SOLUTIONS))
+    example = config.source.example()
+    _check(config, example)
+    if dataset is not None or first is not None or config.recipe.from_outside:
+        config = replace(config, shapes=Shapes.of(example))
+    if first is not None:
+        first.check_fit(config)
+    elif config.recipe.from_outside:
+        config.new_policy()  # which tries the network on one observation
+    return config
+
+
+def resumed_config(run: Run, asked: Asked) -> Config:
+    config = run.buildable_config(asked.network)
+    stored: dict[str, Any] = {"problem": config.problem.name, "size": config.sizes}
+    wanted: dict[str, Any] = {"problem": asked.problem or config.problem.name}
+    wanted["size"] = size_range(config.problem, config.sizes if asked.size is None else asked.size)
+    if asked.problem in (None, config.problem.name):
+        given = dict(asked.settings)
+        if asked.network is not None:  # `read_config` has matched it, under whatever name
+            del given["agent"]
+        for values, settings in (
+            (stored, config.settings),
+            (wanted, changed(config.settings, config.recipe, given)),
+        ):
+            values |= asdict(settings) | settings.own
+            del values["own"]
+        stored |= vars(config.problem)
+        wanted |= vars(configure(config.problem, asked.options, "option"))
+    stored |= {"init": config.init, "augment": config.data and config.data.augment}
+    wanted["init"] = config.init if asked.init is None else init_name(asked.init)
+    wanted["augment"] = asked.augment or stored["augment"]
+    for key, value in stored.items():
+        if wanted[key] != value:
+            raise InputError(f"{run.folder} was started with {key} {value}, not {wanted[key]}")
+    return with_data(config, asked, run)
+
+
+def with_data(config: Config, asked: Asked, run: Run) -> Config:
+    """A stored config with its dataset again, which must be what it was."""
+    record = config.data
+    if record is None:
+        if asked.has_data:
+            raise InputError(
+                f"{run.folder} was started on generated instances; to go on with your own, start "
+                f"a new run with --init {run.folder}"
+            )
+        return config
+    files = asked.files if asked.has_data else record.files
+    dataset = _dataset(asked, files, config.problem.name, record.options)
+    if dataset is None:
+        raise InputError(f"{run.folder} was started on a dataset; pass it again to resume")
+    if fingerprint(dataset._contents) != record.fingerprint:
+        change = f"{record.count:,} instances then, and {len(dataset):,} now"
+        raise InputError(
+            f"the data has changed since {run.folder} was started "
+            f"({'in content or order' if len(dataset) == record.count else change}); restore it, "
+            f"or start a new run with --init {run.folder}"
+        )
+    assert config.shapes is not None
+    as_points = config.shapes.layout.structure == "plane"
+    return replace(
+        config, split=split(dataset._contents, config.problem, as_points, record.augment)
+    )
+
+
+def _dataset(
+    asked: Asked, files: Sequence[PathLike], name: str | None, options: Mapping[str, Any]
+) -> Dataset | None:
+    if asked.instances is not None:
+        dataset = (
+            asked.instances if isinstance(asked.instances, Dataset) else Dataset(asked.instances)
+        )
+    elif files:
+        for_actions = entry_of(name).problem.action_options if name else ()
+        dataset = Dataset.read(files, name, **{k: options[k] for k in options.keys() - for_actions})
+    else:
+        return None
+    if not dataset:
+        raise InputError("there are no instances to train on")
+    if name not in (None, dataset.problem):
+        raise InputError(f"the instances are of {dataset.problem}, not {name}")
+    return dataset
+
+
+def _problem(name: str, options: Mapping[str, Any], dataset: Dataset | None) -> Problem:
+    if dataset is None:
+        return make_problem(name, options)
+    own = dataset[0].problem
+    problem = configure(own, options, f"{name} option")
+    for option, value in vars(problem).items():
+        if option not in own.action_options and value != getattr(own, option):
+            raise InputError(
+                f"the instances were made with {option} {getattr(own, option)}, not {value}; give "
+                "that option where you read or generate them"
+            )
+    return problem
+
+
+def _check(config: Config, example: Rollouts) -> None:
+    settings, recipe, (low, high) = config.settings, config.recipe, config.sizes
+    check_agent_suits(settings.agent, recipe, example)
+    if recipe.one_size and low < high:
+        raise InputError(f"{settings.agent} learns one size; give one, or use the agent pointer")
+    if settings.algorithm in TAUGHT:
+        _check_teacher(config)
+    if (
+        _step_bytes(settings, example, recipe.sparse and config.problem.has_sparse_edges)
+        > MAX_BYTES
+    ):
+        raise InputError(
+            f"a step of {settings.batch:,} instances of size {high:,} would need over "
+            f"{MAX_BYTES / 1e9:.0f} GB; lower the size, batch, rollouts or width"
+        )
+    if settings.batch * low < 2:
+        raise InputError("a batch needs at least two nodes in all")
+
+
+def _step_bytes(settings: Settings, example: Rollouts, sparse: bool) -> float:
+    """Roughly. Each rollout's step, and each layer's node, keeps a row over the nodes and an
+    embedding."""
+    rows = example.batch.present.shape[1]
+    passes, stored = settings.batch * (settings.rollouts + 2 * settings.layers), 0
+    if settings.baseline == "preference":
+        stored = settings.batch * settings.rollouts**2 * BYTES_AN_ENTRY
+    if settings.algorithm == "ppo":  # it learns in minibatches, from a copy of every observation
+        passes = PPO_MINIBATCH * (1 + settings.layers)
+        stored = 2 * settings.batch * rows * sum(one.nbytes for one in example.observe().values())
+    return stored + passes * rows * ((0 if sparse else rows) + settings.width) * BYTES_AN_ENTRY
+
+
+def _check_teacher(config: Config) -> None:
+    name, problem = config.settings.teacher, config.problem.name
+    if name == STORED_SOLUTIONS:
+        if not _all_solved(config):
+            raise InputError(
+                f"the teacher {name} needs a dataset with a solution for each instance"
+            )
+        return
+    teacher = look_up(f"{problem} teacher", name, entry_of(problem).solvers)
+    largest = config.source.instances(stream(0, "validation"), 1, config.sizes[1])[0]
+    if reason := teacher.refuse(largest, Request()):
+        raise InputError(f"{name} cannot label an instance to train on: {reason}")
+
+
+def _all_solved(config: Config) -> bool:
+    if config.split is None:
+        return False
+    contents = config.split.training.contents
+    return all(contents.details_at(at).solution is not None for at in range(len(contents.places)))
