@@ -29,6 +29,8 @@ class Entry:
     relaxation: Callable[[Instance], Instance] | None = None
     """An instance of another problem, whose optimum is the reference, as a bound."""
     random: Callable[[Instance, Budget], Answer] = random_play
+    default: Classical | None = None
+    """For when no solver is named, in place of the usual turns of `exact` and `heuristic`."""
     env_version: int = 0
     built_in: bool = True
 

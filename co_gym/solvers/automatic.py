@@ -19,6 +19,8 @@ HOPEFUL = 4
 
 def automatic(entry: "Entry") -> Classical:
     """The exact solver where it has a chance; failing a proof, the heuristic again and again."""
+    if entry.default is not None:
+        return entry.default
     name, heuristic = next(iter(entry.heuristics.items()))
 
     def run(instance: Instance, given: Budget) -> Answer:

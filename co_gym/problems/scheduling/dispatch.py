@@ -57,8 +57,8 @@ def mark_legal(
     own: int, row: int, jobs: int, one_machine: bool, job_starts: np.ndarray,
     option_starts: np.ndarray, slot_starts: np.ndarray, machines: np.ndarray, durations: np.ndarray,
     following: np.ndarray, ready: np.ndarray, free: np.ndarray, mask: np.ndarray,
-) -> tuple[int, int]:  # fmt: skip
-    """Write a rollout's mask. Returns the slot that could end first, and its machine."""
+) -> None:  # fmt: skip
+    """Write a rollout's mask. `following.follow` keeps to the same rule."""
     soonest, best, machine = np.inf, -1, -1
     for job in range(jobs):
         operation = following[row, job]
@@ -82,7 +82,6 @@ def mark_legal(
                 early = max(ready[row, job], free[row, there]) < soonest * (1 - TIE)
                 if early and (there == machine or not one_machine):
                     mask[row, slot_starts[own, job] + option - first] = True
-    return best, machine
 
 
 @kernel(nogil=True, error_model="numpy")
@@ -133,52 +132,6 @@ def dispatch(
                     marks[row, slot, 0] = squashed(durations[own, option] * scale)
                     marks[row, slot, 1] = squashed((start - makespan[row]) * scale / 2)
                     marks[row, slot, 2] = squashed(work[own, operation] * scale / 8)
-
-
-@kernel(nogil=True)
-def follow(
-    one_machine: bool, job_starts: np.ndarray, option_starts: np.ndarray, slot_starts: np.ndarray,
-    slot_jobs: np.ndarray, machines: np.ndarray, durations: np.ndarray, machine_count: int,
-    order: np.ndarray, options: np.ndarray,
-) -> tuple[np.ndarray, bool]:  # fmt: skip
-    """Legal actions that dispatch one shop's operations in `order` (K,), on their `options` (K,),
-    as far as the mask allows; and whether it allowed all. The arrays of the shop have B = 1.
-
-    Where it does not, the option that could end first goes ahead. If `order` is by starting time,
-    that delays nothing.
-    """
-    count, jobs = len(order), job_starts.shape[1] - 1
-    following, mask = job_starts[:, :-1].copy(), np.zeros(slot_jobs.shape, np.bool_)
-    ready, free = np.zeros((1, jobs)), np.zeros((1, machine_count))
-    job_of, cursors = np.zeros(count, np.int64), np.zeros(machine_count, np.int64)
-    for job in range(jobs):
-        job_of[job_starts[0, job] : job_starts[0, job + 1]] = job
-    actions, faithful = np.zeros(count, np.int64), True
-    for step in range(count):
-        slot, machine = mark_legal(
-            0, 0, jobs, one_machine, job_starts, option_starts, slot_starts, machines, durations,
-            following, ready, free, mask,
-        )  # fmt: skip
-        queue = machine if one_machine else 0
-        while True:  # to the first operation of `order` that is still to do, on that machine
-            operation = order[cursors[queue]]
-            job = job_of[operation]
-            elsewhere = one_machine and machines[0, options[operation]] != machine
-            if operation >= following[0, job] and not elsewhere:
-                break
-            cursors[queue] += 1
-        wanted = slot_starts[0, job] + options[operation] - option_starts[0, operation]
-        if operation == following[0, job] and mask[0, wanted]:
-            slot = wanted
-        else:
-            faithful = False
-        job = slot_jobs[0, slot]
-        option = option_starts[0, following[0, job]] + slot - slot_starts[0, job]
-        end = max(ready[0, job], free[0, machines[0, option]]) + durations[0, option]
-        ready[0, job] = free[0, machines[0, option]] = end
-        following[0, job] += 1
-        actions[step] = slot
-    return actions, faithful
 
 
 @kernel(inline="always")

@@ -11,7 +11,8 @@ from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ..inputs import present_rows, scaled
 from . import random_shops, shop_moves
-from .dispatch import dispatch, follow, workloads
+from .dispatch import dispatch, workloads
+from .following import follow
 from .shop_data import MAX_MACHINES, MAX_OPTIONS, names_of, shop_arrays, timetable
 from .shop_graph import disjunctive_graph
 
@@ -30,7 +31,7 @@ class Shop(Problem):
     maximize = False
     objective_name = "makespan"
     default_size = 10
-    max_size = 10_000
+    max_size = 5000
     generator_options: ClassVar[tuple[str, ...]] = ("machines", "routing")
     training_sizes: ClassVar[tuple[int, int]] = (10, 20)
     move_feature_count: ClassVar[int] = shop_moves.COUNT
@@ -161,13 +162,13 @@ class Shop(Problem):
         """Where the mask rules the solution out, these build one that is at least as good."""
         data, times = instance.data, timetable(instance, solution)
         names = "job_starts option_starts slot_starts slot_jobs option_machines option_durations"
-        shop: Any = [np.ascontiguousarray(getattr(data, name)[None]) for name in names.split()]
-        for order in (times.positions.argsort(), np.lexsort((times.positions, times.starts))):
-            actions, faithful = follow(
-                self.one_machine, *shop, len(data.has_machine), order, times.options
+        arrays = (np.ascontiguousarray(getattr(data, name)) for name in names.split())
+        shop: Any = self.one_machine, *arrays, len(data.has_machine)
+        actions = follow(*shop, times.positions.argsort(), times.options, True)
+        if not len(actions):
+            actions = follow(
+                *shop, np.lexsort((times.positions, times.starts)), times.options, False
             )
-            if faithful:
-                break
         return actions.tolist()
 
     def playable(self, instance: Instance, solution: Solution) -> Solution:

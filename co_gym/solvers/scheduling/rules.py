@@ -15,7 +15,8 @@ from ..watch import if_hurried, is_set, watched
 from .floor import Floor, Schedule, answer_of, floor_of
 
 MOST_WORK, MOST_OPERATIONS, SHORTEST, FLOW_DUE_DATE, FIRST_COME = range(5)
-STRONG = (MOST_WORK, FLOW_DUE_DATE, MOST_OPERATIONS)
+STRONG = (MOST_WORK, SHORTEST, FLOW_DUE_DATE, MOST_OPERATIONS)
+"""Each is the best on some shops: the shortest first, where all jobs flow one way."""
 TRIES_UNASKED, MOST_NOISE = 128, 0.5
 
 
