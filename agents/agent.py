@@ -18,11 +18,11 @@ from co_gym.support.output import PathLike
 from .config import Config
 from .data import playable
 from .decoding.choosing import draw
-from .decoding.decider import MASKED, Decider
 from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder, with_decoder
 from .decoding.rebuild import can_rebuild
 from .devices import check_device
 from .observations import checked_batch
+from .policies.decider import MASKED, Decider
 from .run import Run
 
 RATE_SHARE = 0.01
@@ -61,7 +61,7 @@ class NeuralSolver(ABC):
             rng: Sample the action with this generator, instead of taking the likeliest.
         """
         agent = self._acting_for(observation)
-        seen, single = checked_batch(observation, agent._policy)
+        seen, single = checked_batch(observation, agent._policy, agent._problem)
         logits = agent._actor.logits(seen)
         actions = logits.argmax(axis=1)
         if rng is not None:
@@ -143,9 +143,7 @@ class Agent(NeuralSolver):
 
     @cached_property
     def _actor(self) -> Any:
-        from .acting import Actor
-
-        return Actor(self._policy, self._problem)
+        return self._policy.actor(self._problem)
 
     def _adopt(self, instance: Instance) -> Instance:
         return playable(self._problem, instance, self._policy.layout.structure == "plane")
@@ -175,14 +173,15 @@ def load_run(
     if problem not in (None, config.problem.name):
         raise InputError(f"{run} was trained on {config.problem.name}, not {problem}")
     weights = folder.read_weights()
-    policy = config.new_policy()
+    player = config.recipe.player if check_device(device) == "cpu" else None
+    policy = config.new_policy() if player is None else player(*config.blueprint)
     mismatch = policy.load_arrays(weights)
     if mismatch and config.recipe.from_outside:
         raise InputError(f"the weights in {run} do not fit {config.settings.agent}: {mismatch}")
     folder.check_loaded(mismatch)
-    return trained_agent(run, config, policy.to(check_device(device)))
+    return trained_agent(run, config, policy if player else policy.to(device).eval())
 
 
 def trained_agent(run: PathLike, config: Config, policy: Any) -> Agent:
     rate = RATE_SHARE * config.settings.learning_rate
-    return Agent(str(run), config.problem, policy.eval(), rate)
+    return Agent(str(run), config.problem, policy, rate)

@@ -81,8 +81,13 @@ class Config:
 
     def build_policy(self) -> Any:
         """With weights drawn from torch's global generator."""
+        return self.recipe.presets[self.settings.preset].build(*self.blueprint)
+
+    @property
+    def blueprint(self) -> tuple[Settings, Shapes, Problem]:
+        """What the network is built from."""
         shapes = self.shapes or Shapes.of(sample(self.problem, self.sizes[0]))
-        return self.recipe.presets[self.settings.preset].build(self.settings, shapes, self.problem)
+        return self.settings, shapes, self.problem
 
     def to_json(self) -> str:
         """In format 1 unless the run needs more, so that older releases can open it too."""

@@ -11,7 +11,7 @@ from co_gym.evaluation.validation import validation_count
 from co_gym.instances.augmented import Augmentation, Augmented
 from co_gym.instances.blocks import Contents
 from co_gym.instances.sources import Stored
-from co_gym.problem import Instance, Problem
+from co_gym.problem import Instance, Problem, rules_of
 from co_gym.support.streams import stream
 
 HELD_OUT_SHARE = 0.2
@@ -49,7 +49,7 @@ def playable(
 def fingerprint(contents: Contents) -> str:
     """It changes with any instance's numbers, rules, solution or place in the order."""
     digest = hashlib.sha256()
-    for rules in sorted({f"{one.problem.name} {one.problem.rules}" for one in contents.blocks}):
+    for rules in sorted({f"{one.problem.name} {rules_of(one.problem)}" for one in contents.blocks}):
         digest.update(rules.encode())
     for index, (number, row) in enumerate(contents.places.tolist()):
         for _, array in sorted(vars(contents.blocks[number].arrays).items()):

@@ -8,16 +8,23 @@ import numpy as np
 from co_gym.errors import InputError
 from co_gym.spaces import Shapes
 
-from .decoding.decider import Decider
+from .policies.decider import Decider
 
 
-def checked_batch(observation: Any, policy: Decider) -> tuple[dict[str, np.ndarray], bool]:
+def checked_batch(
+    observation: Any, policy: Decider, problem: Any
+) -> tuple[dict[str, np.ndarray], bool]:
     """It as a batch, in the env's own types, and whether it was a single observation."""
     if not isinstance(observation, Mapping) or not {"present", "action_mask"} <= observation.keys():
         raise InputError("act takes the dict that a co-gym env returns as its observation")
     single = np.ndim(observation["present"]) == 1
     rows, actions = (np.shape(observation[key])[-1] for key in ("present", "action_mask"))
-    wanted: Any = Shapes(policy.layout, 0, rows, actions).observation_space()
+    if policy.reads_moves and "moves" not in observation:
+        raise InputError(
+            "this agent reads the moves' features; make the env with move_features=True"
+        )
+    width = problem.move_feature_count if policy.reads_moves else 0
+    wanted: Any = Shapes(policy.layout, 0, rows, actions, width).observation_space()
     seen = {}
     for key, box in wanted.items():
         array = np.asarray(observation.get(key, ()), box.dtype)

@@ -57,7 +57,10 @@ class Outside(NeuralSolver):
 
     def fault(self, instance: Instance) -> str | None:
         """What goes wrong when the network is shown an instance like this one, if anything."""
-        shapes = Shapes.of(rollouts := Rollouts.of([instance]))
+        rollouts, moves = Rollouts.of([instance]), getattr(self._network, "move_features", False)
+        shapes = Shapes.of(rollouts, moves is True)
+        if moves is True and not shapes.move_features:
+            return "it reads move features, and this problem has none"
         if shapes not in self._faults:
             policy = OwnNetwork(self._network, shapes.layout, self._only_shapes)
             self._faults[shapes] = policy.refuse(rollouts) or policy.fault(shapes)
@@ -87,6 +90,7 @@ class ModelLogits(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.policy: Any = getattr(model, "policy", model)
+        self.move_features = "moves" in model.observation_space.spaces
         self.normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
 
     def forward(self, seen: dict[str, Tensor]) -> Tensor:

@@ -20,6 +20,7 @@ BUILT_IN = {
     "seq2seq-attention": "seq2seq:SEQ2SEQ",
     "s2v-dqn": "fast_s2v:S2V_DQN",
     "ppo": "stateless:PPO",
+    "scorer": "scorer_recipe:SCORER",
 }
 """The file under `policies/`, and the `Recipe` in it."""
 GROUP = "co_gym.agents"

@@ -1,12 +1,54 @@
 """What a problem may offer beyond the contract in `problem.py`. It offers a capability by having
 its methods; it need not inherit from the protocol."""
 
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from .arrays import Arrays
-from .problem import Instance
+from .problem import Instance, Problem, Solution
+
+
+@runtime_checkable
+class DescribesMoves(Protocol):
+    """A problem that gives each legal move a few numbers, for the scorer to weigh."""
+
+    move_feature_count: int
+
+    def move_features(
+        self, batch: Arrays, state: Arrays, rows: np.ndarray, actions: np.ndarray
+    ) -> np.ndarray:
+        """(L, F) float32 from -1 to 1. Move i is `actions[i]` in the rollout `rows[i]`. The moves
+        are in order of rollout, and a rollout that is listed has all its legal moves listed."""
+
+
+@runtime_checkable
+class SparseGraph(Protocol):
+    """A problem that lists its edges, so that large instances need no dense matrix."""
+
+    def sparse_edges(self, batch: Arrays) -> Arrays | None:
+        """The undirected graph that messages can pass over, or None if there is none. Each edge is
+        a row: its `instance` (E,), the node rows at its `ends` (E, 2), and `weights` (E,)."""
+
+
+class HasIdeal(Protocol):
+    def ideal(self, instance: Instance) -> float | None:
+        """An objective that plainly cannot be beaten, so whoever reaches it has a proof."""
+
+
+class Remarks(Protocol):
+    def remark(self, instance: Instance, objective: float) -> str:
+        """What a reader should know about an objective, as a phrase."""
+
+
+class HasMetrics(Protocol):
+    def metrics(self, instance: Instance, solution: Solution) -> dict[str, float | None]:
+        """Further figures that the field reports. None leaves a solution out of that one's mean."""
+
+
+class Tidies(Protocol):
+    def tidied(self, instance: Instance, solution: Solution) -> Solution:
+        """Of the equal ways to write a solution, the one that agents are taught."""
 
 
 @runtime_checkable
@@ -42,3 +84,41 @@ class Augments(Protocol):
 
     def recombined(self, instance: Instance, other: Instance, rng: np.random.Generator) -> Instance:
         """One like the first, with its parts drawn from both."""
+
+
+# These ask any problem, and give the plain answer where it lacks the capability.
+
+
+def ideal(instance: Instance) -> float | None:
+    return _ask(instance, HasIdeal.ideal, None)
+
+
+def remark(instance: Instance, objective: float) -> str:
+    return _ask(instance, Remarks.remark, "", objective)
+
+
+def metrics(instance: Instance, solution: Solution) -> dict[str, float | None]:
+    return _ask(instance, HasMetrics.metrics, {}, solution)
+
+
+def tidied(instance: Instance, solution: Solution) -> Solution:
+    return _ask(instance, Tidies.tidied, solution, solution)
+
+
+def sparse_edges(problem: Problem, batch: Arrays) -> Arrays | None:
+    if isinstance(problem, SparseGraph):
+        return problem.sparse_edges(batch)
+    return undirected(problem.edges(batch)) if problem.structure(batch) == "edges" else None
+
+
+def undirected(edges: np.ndarray) -> Arrays:
+    """Dense `edges` (B, N, N) as `sparse_edges`, by the larger of each pair's two entries."""
+    back = edges.transpose(0, 2, 1)
+    upper = np.triu(np.where(np.abs(edges) >= np.abs(back), edges, back), 1)
+    found = np.argwhere(upper)
+    return Arrays(instance=found[:, 0], ends=found[:, 1:], weights=upper[upper != 0])
+
+
+def _ask(instance: Instance, capability: Any, default: Any, *arguments: Any) -> Any:
+    method = getattr(instance.problem, capability.__name__, None)
+    return method(instance, *arguments) if callable(method) else default

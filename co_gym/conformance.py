@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Arrays
+from .capabilities import DescribesMoves
 from .catalog import make_problem
 from .errors import InputError, InvalidSolution
 from .problem import Instance, Problem, stack
@@ -100,6 +101,12 @@ def _check_state(rollouts: Rollouts, instance: Instance, steps: int) -> None:
         numbers["marks"] = state.marks
     if rollouts.structure == "edges":
         numbers["edges"] = rollouts.edges()
+    if isinstance(problem := rollouts.problem, DescribesMoves):
+        rows, actions = map(np.ascontiguousarray, np.nonzero(state.mask & ~state.done[:, None]))
+        if len(rows):
+            numbers["move_features"] = found = problem.move_features(batch, state, rows, actions)
+            wanted = len(rows), problem.move_feature_count
+            _expect(found.shape == wanted, instance, f"`move_features` must have shape {wanted}")
     for name, array in numbers.items():
         in_range = array.dtype == np.float32 and (np.abs(array) <= 1).all()
         _expect(in_range, instance, f"`{name}` must be float32 from -1 to 1")
@@ -148,6 +155,9 @@ def _check_padded_play(instances: list[Instance]) -> None:
                 nodes[present].shape == own_seen["nodes"].shape and not nodes[~present].any()
             )
             same_view = same_view and np.allclose(nodes[present], own_seen["nodes"], atol=1e-6)
+            if isinstance(problem, DescribesMoves):
+                moves = padded.moves()[row, seen["action_mask"][row]], own.moves()[0, legal]
+                same_view = same_view and np.allclose(*moves, atol=1e-6)
             _expect(same_view, instance, "padding changes the observation, or is not zero")
             histories[row].append(renumber(problem, int(actions[row]), count, own_count))
             own.step(np.array(histories[row][-1:]))

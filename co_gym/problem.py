@@ -1,4 +1,4 @@
-"""The contract that every problem meets.
+"""The contract that every problem meets. What is optional is in `capabilities.py`.
 
 Shapes: B instances, R rollouts, N node rows, A actions. A batch may mix sizes: its arrays are then
 padded with zeros, and `batch.size` (B,) holds each instance's own size.
@@ -43,7 +43,7 @@ class Instance:
         return self.problem.check(self, self.problem.from_labels(self, solution))
 
     def content_hash(self) -> str:
-        digest = hashlib.sha256(f"{self.problem.name}{self.problem.rules or ''}".encode())
+        digest = hashlib.sha256(f"{self.problem.name}{rules_of(self.problem) or ''}".encode())
         for name, array in sorted(vars(self.data).items()):
             digest.update(f"{name}{array.dtype}{array.shape}".encode())
             digest.update(array.tobytes())
@@ -104,12 +104,6 @@ class Problem(ABC):
             assumed += ["free_start", "retires_nodes", "ideal", "remark", "tidied"]
         for name in set(assumed) - written if cls.is_variant else ():
             setattr(cls, name, vars(Problem).get(name))
-
-    @property
-    def rules(self) -> dict[str, Any]:
-        """All other options. They belong to an instance, and hold whoever solves it."""
-        others = (*self.generator_options, *self.action_options)
-        return {name: value for name, value in vars(self).items() if name not in others}
 
     @property
     def free_start(self) -> bool:
@@ -178,20 +172,6 @@ class Problem(ABC):
         """The dense (B, N, N) matrix. Called only for observations, and only with `edges`."""
         raise NotImplementedError
 
-    def sparse_edges(self, batch: Arrays) -> Arrays | None:
-        """The undirected graph that messages can pass over, or None if there is none.
-
-        Each edge is a row: its `instance` (E,), the node rows at its `ends` (E, 2), and `weights`
-        (E,) from -1 to 1. By default they are read from the dense `edges`, taking the larger in
-        magnitude of a pair's two entries; override this to keep large instances sparse.
-        """
-        return undirected(self.edges(batch)) if self.structure(batch) == "edges" else None
-
-    @property
-    def has_sparse_edges(self) -> bool:
-        """Whether `sparse_edges` is the problem's own, and so needs no dense matrix."""
-        return type(self).sparse_edges is not Problem.sparse_edges
-
     @abstractmethod
     def start(self, batch: Arrays) -> Arrays:
         """The first state of one rollout an instance.
@@ -215,18 +195,6 @@ class Problem(ABC):
     def check(self, instance: Instance, solution: Solution) -> float:
         """The objective, found without the transition or the mask. Raises InvalidSolution."""
 
-    def ideal(self, instance: Instance) -> float | None:
-        """An objective that plainly cannot be beaten, so whoever reaches it has a proof."""
-        return None
-
-    def remark(self, instance: Instance, objective: float) -> str:
-        """What a reader should know about an objective, as a phrase; usually nothing."""
-        return ""
-
-    def metrics(self, instance: Instance, solution: Solution) -> dict[str, float | None]:
-        """Further figures that the field reports. None leaves a solution out of that one's mean."""
-        return {}
-
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
         """What an episode's actions built. By default, the nodes picked, in order."""
         return [action for action in actions if action < instance.size]
@@ -235,10 +203,6 @@ class Problem(ABC):
         """Actions that build a solution. Solvers' solutions must replay through them; where
         the rules cannot build one, there are none."""
         return list(solution) or [instance.size]
-
-    def tidied(self, instance: Instance, solution: Solution) -> Solution:
-        """Of the equal ways to write a solution, the one that agents are taught."""
-        return solution
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         """For brute force on tiny instances: solutions, valid or not, that include an optimum.
@@ -278,12 +242,10 @@ class Problem(ABC):
         return [convert(part) for part in solution]
 
 
-def undirected(edges: np.ndarray) -> Arrays:
-    """Dense `edges` (B, N, N) in the form of `Problem.sparse_edges`."""
-    back = edges.transpose(0, 2, 1)
-    upper = np.triu(np.where(np.abs(edges) >= np.abs(back), edges, back), 1)
-    found = np.argwhere(upper)
-    return Arrays(instance=found[:, 0], ends=found[:, 1:], weights=upper[upper != 0])
+def rules_of(problem: Problem) -> dict[str, Any]:
+    """The options that belong to an instance, and hold whoever solves it."""
+    others = (*problem.generator_options, *problem.action_options)
+    return {name: value for name, value in vars(problem).items() if name not in others}
 
 
 def batch_key(instance: Instance) -> Hashable:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,6 +45,9 @@ class Layout:
 class Rollouts:
     """Episodes in progress, `repeats` in a row for each instance of a batch, whose arrays they
     share. The batch gains the problem's fixed features; `state` is updated in place."""
+
+    shows_moves = False
+    """Whether observations have the key `moves`."""
 
     def __init__(self, problem: Problem, batch: Arrays, repeats: int = 1) -> None:
         problem.prepare(batch)
@@ -92,6 +96,16 @@ class Rollouts:
             self.batch.edges = self.problem.edges(self.batch)
         return self.batch.edges
 
+    def moves(self, state: Arrays | None = None) -> np.ndarray:
+        """(R, A, F): the features of each legal move, and zeros for the others."""
+        problem: Any = self.problem
+        state = self.state if state is None else state
+        table = np.zeros((*state.mask.shape, problem.move_feature_count), np.float32)
+        rows, actions = map(np.ascontiguousarray, np.nonzero(state.mask & ~state.done[:, None]))
+        if len(rows):
+            table[rows, actions] = problem.move_features(self.batch, state, rows, actions)
+        return table
+
     def step(self, actions: np.ndarray) -> int:
         """Play int64 `actions` (R,) and return how many episodes they ended.
 
@@ -130,6 +144,8 @@ class Rollouts:
         }
         if self.structure == "edges":
             observation["edges"] = own(self.edges())
+        if self.shows_moves:
+            observation["moves"] = self.moves(state)
         return observation
 
     def observe_only(self) -> dict[str, np.ndarray]:
@@ -148,6 +164,8 @@ class Rollouts:
         }
         if self.structure == "edges":
             observation["edges"] = self.edges()[0].copy()
+        if self.shows_moves:
+            observation["moves"] = self.moves()[0]
         return observation
 
 

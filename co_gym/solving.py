@@ -8,6 +8,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from .capabilities import ideal, remark
 from .catalog import entry_of
 from .errors import InputError, InvalidSolution, unknown
 from .formats.base import SolutionFormat, Source
@@ -58,7 +59,7 @@ class Result:
     def remark(self) -> str:
         """What else a reader should know: that a formula is satisfied, or why there is no proof."""
         instance, objective = self.instance, self.objective
-        own = "" if objective is None else instance.problem.remark(instance, objective)
+        own = "" if objective is None else remark(instance, objective)
         return "; ".join(filter(None, [own, self._reason]))
 
     def save(self, path: PathLike) -> None:
@@ -66,12 +67,14 @@ class Result:
         if self.objective is None:
             raise InputError(f"there is no solution to write to {path}")
         check_suffix(path, list(SOLUTION_FORMATS))
-        write_whole(path, self._text(path))
+        write_whole(path, solution_text(self, path))
 
-    def _text(self, path: PathLike) -> str:
-        assert self.objective is not None
-        write = _solution_format(self.instance, path).write
-        return write(self.instance, self.solution, self.objective)
+
+def solution_text(result: Result, path: PathLike) -> str:
+    """In the format that a file of this name would get."""
+    assert result.objective is not None
+    write = _solution_format(result.instance, path).write
+    return write(result.instance, result.solution, result.objective)
 
 
 @overload
@@ -159,7 +162,7 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
         raise InputError("the instance must come from co_gym.read or co_gym.make_instance")
     entry = entry_of(instance.problem.name)
     if solver is None:
-        return AUTOMATIC, automatic(entry)
+        return AUTOMATIC, entry.default or automatic(entry.heuristics, entry.exact, entry.polish)
     if isinstance(solver, Model):
         solver = ModelPlayer(solver)
     elif callable(solver):
@@ -236,7 +239,7 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
         why = "" if answer.proved else answer.reason
         return Result(instance, name, failure, None, answer.bound, None, played, seconds, None, why)
     objective = _plain(problem.check(instance, answer.solution))
-    proved = answer.proved or objective == problem.ideal(instance)
+    proved = answer.proved or objective == ideal(instance)
     bound = objective if proved else answer.bound
     if bound is not None:  # a solver's tolerance can put its bound a hair past its own answer
         bound = _plain(max(bound, objective) if problem.maximize else min(bound, objective))

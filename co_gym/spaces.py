@@ -18,18 +18,22 @@ class Shapes:
     rows: int
     """Of nodes."""
     actions: int
+    move_features: int = 0
+    """The width of the key `moves`, or 0 where the observation has none."""
 
     @classmethod
-    def of(cls, rollouts: Rollouts) -> Shapes:
+    def of(cls, rollouts: Rollouts, moves: bool = False) -> Shapes:
         batch = rollouts.batch
+        width = getattr(rollouts.problem, "move_feature_count", 0) if moves else 0
         actions = rollouts.state.mask.shape[1]
-        return cls(rollouts.layout, int(batch.size.max()), batch.present.shape[1], actions)
+        return cls(rollouts.layout, int(batch.size.max()), batch.present.shape[1], actions, width)
 
     @classmethod
     def of_space(cls, space: Any) -> Shapes:
         """From a space that `observation_space` made."""
         rows, actions = (space[key].shape[0] for key in ("present", "action_mask"))
-        return cls(Layout(**space.layout), space.size, rows, actions)
+        width = space["moves"].shape[1] if "moves" in space.spaces else 0
+        return cls(Layout(**space.layout), space.size, rows, actions, width)
 
     def observation_space(self) -> spaces.Dict:
         layout, rows = self.layout, self.rows
@@ -42,6 +46,8 @@ class Shapes:
         }
         if layout.structure == "edges":
             boxes["edges"] = spaces.Box(-1, 1, (rows, rows), np.float32)
+        if self.move_features:
+            boxes["moves"] = spaces.Box(-1, 1, (self.actions, self.move_features), np.float32)
         space = spaces.Dict(boxes)
         # Libraries hand a policy its spaces and nothing else, and save them with a model.
         vars(space).update(layout=asdict(layout), size=self.size)

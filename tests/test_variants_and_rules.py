@@ -14,6 +14,7 @@ import co_gym
 import co_gym_agents as agents
 from co_gym import Dataset, InputError
 from co_gym.catalog import CATALOG
+from co_gym.problem import rules_of
 from co_gym.problems import TSP
 from co_gym.rendering.frame import draw_scene
 from co_gym.rendering.scene import Scene
@@ -83,7 +84,7 @@ def deadline_tsp():
 
 @pytest.mark.parametrize("name", CATALOG)
 def test_a_built_in_instance_has_all_its_rules_in_its_arrays(name):
-    assert CATALOG[name].problem().rules == {}
+    assert rules_of(CATALOG[name].problem()) == {}
     assert getattr(co_gym.problems, CATALOG[name].problem.__name__) is CATALOG[name].problem
 
 

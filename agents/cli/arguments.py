@@ -104,7 +104,8 @@ def _train(parser: Parser) -> None:
     add(
         "--agent",
         metavar="NAME",
-        help="attention (default), pointer, pointer-generator, seq2seq[-attention], s2v-dqn or ppo",
+        help="attention (default), scorer (default for shops), pointer, pointer-generator, "
+        "seq2seq[-attention], s2v-dqn, ppo, or a network of your own",
     )
     add(
         "--algorithm",

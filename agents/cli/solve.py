@@ -11,7 +11,7 @@ from co_gym.instances import dataset_file
 from co_gym.instances.answers import with_results
 from co_gym.instances.dataset_reading import Reading
 from co_gym.solvers.base import Request
-from co_gym.solving import SOLUTION_FORMATS, Result, results, solvers_for
+from co_gym.solving import SOLUTION_FORMATS, Result, results, solution_text, solvers_for
 from co_gym.support.notes import announce
 from co_gym.support.output import check_suffix, suffix_of, write_whole
 
@@ -104,7 +104,9 @@ def _summary(file: str, result: Result) -> str:
 def _solution_text(file: str, result: Result) -> str:
     """In the field's format, unless that could renumber the names or ids of the user's own."""
     named = any(isinstance(label, str) for label in result.instance.labels or ())
-    text = result._text("ids.json" if named or suffix_of(file) in SUFFIXES else "").rstrip()
+    text = solution_text(
+        result, "ids.json" if named or suffix_of(file) in SUFFIXES else ""
+    ).rstrip()
     if len(text) > MOST_LETTERS_ON_A_TERMINAL and sys.stdout.isatty():
         return "The solution is too long to show; save it with --out or --json."
     encoding = sys.stdout.encoding or "utf-8"

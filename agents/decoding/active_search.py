@@ -4,7 +4,6 @@ The paper's Algorithm 2 updates its baseline from values that it never defines. 
 moving average of the batches' mean returns, which starts at the first.
 """
 
-import copy
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -16,6 +15,7 @@ from torch import Tensor, nn
 from co_gym.rollouts import Rollouts
 
 from ..policies.base import Moment, Policy, log_probs_of
+from ..policies.decider import Decider
 from .play import Episodes, play
 from .search import MAX_BYTES, Search
 from .shuffle import Shuffled
@@ -79,9 +79,9 @@ def refuse_active_search(opening: Rollouts, samples: int) -> str | None:
     return None
 
 
-def _learning_copy(policy: Any) -> Policy:
+def _learning_copy(policy: Decider) -> Policy:
     """Batch norm keeps its trained statistics, since those of one instance are unlike them."""
-    network = copy.deepcopy(policy).eval()
+    network = policy.learning_copy().eval()
     for module in network.modules():
         if isinstance(module, nn.RNNBase):
             module.train()  # cuDNN gives no gradient otherwise

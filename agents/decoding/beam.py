@@ -11,7 +11,7 @@ import numpy as np
 
 from co_gym.rollouts import Rollouts
 
-from .decider import MASKED
+from ..policies.decider import MASKED
 from .play import Episodes, play
 from .search import MAX_BYTES, Search
 

@@ -12,8 +12,8 @@ from co_gym.problem import Instance, Problem, batch_key
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import DECODER_OF_SETTING, Answer, Request
 
+from ..policies.decider import Decider
 from .beam import beam, refuse_beam
-from .decider import Decider
 from .multistart import multistart
 from .pace import Pace
 from .play import Episodes, play
@@ -94,7 +94,7 @@ def decode(policy: Decider, instances: Sequence[Instance], request: Request) -> 
         group = list(alike)
         own = with_decoder(request, policy, group[0].problem, group[0].size)
         decoder, samples = find_decoder(own)
-        rows = Rollouts.of(group[:1]).batch.present.shape[1]
+        rows = policy.breadth(Rollouts.of(group[:1]))
         count = max(1, PAIRS_AT_ONCE // (rows * max(rows, decoder.side_by_side(samples, rows))))
         for start in range(0, len(group), count):
             batch = group[start : start + count]

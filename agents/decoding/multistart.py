@@ -13,7 +13,7 @@ def multistart(search: Search) -> Iterator[Episodes]:
     opening = Rollouts.of(instances)
     mask = opening.state.mask
     count = min(search.samples, int(mask.sum(axis=1).max()))
-    for symmetry in range(8 if opening.structure == "plane" else 1):
+    for symmetry in range(8 if opening.structure == "plane" and policy.reads_points else 1):
         encoding = policy.prepare(opening, symmetry)
         starts = spread_starts(policy.judge(encoding, opening).logits, mask, count)
         for size in search.pace.rounds(count, search.at_once):

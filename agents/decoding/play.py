@@ -7,8 +7,8 @@ import numpy as np
 
 from co_gym.rollouts import Rollouts
 
+from ..policies.decider import Decider
 from .choosing import draw, log_probs_at
-from .decider import Decider
 from .pace import Pace
 from .prefix import BestPrefix
 

@@ -14,7 +14,7 @@ from co_gym.capabilities import RoundTrip
 from co_gym.problem import Problem
 from co_gym.rollouts import Rollouts
 
-from .decider import Decider
+from ..policies.decider import Decider
 from .play import Episodes, play
 from .search import Search
 
@@ -27,7 +27,7 @@ PLACES_AT_ONCE = 3200
 
 
 def can_rebuild(policy: Decider, problem: Problem) -> bool:
-    suited = policy.takes_any_size and policy.layout.structure == "plane"
+    suited = policy.takes_any_size and policy.reads_points and policy.layout.structure == "plane"
     return suited and isinstance(problem, RoundTrip) and problem.free_start
 
 

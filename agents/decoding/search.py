@@ -9,7 +9,7 @@ from co_gym.problem import Instance
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Request
 
-from .decider import Decider
+from ..policies.decider import Decider
 from .pace import Pace
 from .play import Episodes
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from copy import deepcopy
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -15,10 +16,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from co_gym.problem import Problem
 from co_gym.rollouts import Layout, Rollouts
 
-from ..decoding.decider import MASKED as MASKED
-from ..decoding.decider import Decider, Judgement
+from .acting import Actor
+from .decider import MASKED as MASKED
+from .decider import Decider, Judgement
 
 
 class Fixed(NamedTuple):
@@ -60,9 +63,12 @@ class Moment(NamedTuple):
     mask: Tensor  # (B, Q, A)
     marks: Tensor | None  # (B, Q, N, marks)
     blend: Tensor | None = None  # (B, Q, N + 1): weights on nodes, fed in place of the last focus
+    moves: Tensor | None = None  # (B, Q, A, F): the moves' features, for a policy that reads them
 
     @classmethod
-    def of(cls, rollouts: Rollouts, device: torch.device, copy: bool = False) -> Moment:
+    def of(
+        cls, rollouts: Rollouts, device: torch.device, copy: bool = False, moves: bool = False
+    ) -> Moment:
         """On the CPU these are views of the live state, unless `copy` is set."""
         state, count = rollouts.state, len(rollouts.batch)
 
@@ -70,8 +76,11 @@ class Moment(NamedTuple):
             grouped = array.reshape(count, -1, *array.shape[1:])
             return torch.as_tensor(grouped.copy() if copy else grouped, device=device)
 
+        table = tensor(rollouts.moves()) if moves else None
         marks = tensor(state.marks) if hasattr(state, "marks") else None
-        return cls(tensor(state.context), tensor(state.focus), tensor(state.mask), marks)
+        return cls(
+            tensor(state.context), tensor(state.focus), tensor(state.mask), marks, None, table
+        )
 
     @classmethod
     def seen_in(
@@ -81,7 +90,8 @@ class Moment(NamedTuple):
         marks = np.ascontiguousarray(seen["nodes"][..., layout.features :])
         arrays = seen["context"], seen["focus"], seen["action_mask"], marks
         context, focus, mask, own = (torch.as_tensor(one[:, None], device=device) for one in arrays)
-        return cls(context, focus, mask, own if layout.marks else None)
+        moves = torch.as_tensor(seen["moves"][:, None], device=device) if "moves" in seen else None
+        return cls(context, focus, mask, own if layout.marks else None, None, moves)
 
     @classmethod
     def join(cls, moments: Sequence[Moment]) -> Moment:
@@ -111,8 +121,8 @@ class Policy(nn.Module, Decider):
     """Whether a decision depends on an episode's earlier states, beside the observation."""
     copies_words = False
     """Whether it reads `Fixed.writes`."""
-    scores_some_steps = False
-    """Whether REINFORCE should learn from a sample of the steps, each scored alone."""
+    scored_share = 1.0
+    """Of the steps played, the share that REINFORCE learns from. Below 1, each is scored alone."""
     feature_width: int | None = None
     """Of `Decision.features`, where that is not the setting `width`."""
 
@@ -138,7 +148,7 @@ class Policy(nn.Module, Decider):
         self, encoding: Any, rollouts: Rollouts, memory: Any = None,
         record: list[Any] | None = None, at_once: int | None = None,
     ) -> Judgement:  # fmt: skip
-        moment = Moment.of(rollouts, self.device, copy=record is not None)
+        moment = self.moment(encoding, rollouts, copy=record is not None)
         if record is not None:
             record.append(moment)
         if at_once is None or moment.mask.shape[1] <= at_once:
@@ -154,6 +164,18 @@ class Policy(nn.Module, Decider):
             logits, features, memory = _joined(decisions)
         values = features.flatten(0, 1).cpu().numpy() if self.gives_values else None
         return Judgement(logits.cpu().numpy().reshape(len(rollouts.state), -1), memory, values)
+
+    def moment(self, encoding: Any, rollouts: Rollouts, copy: bool = False) -> Moment:
+        return Moment.of(rollouts, self.device, copy, self.reads_moves)
+
+    def moment_in(self, seen: Mapping[str, np.ndarray]) -> Moment:
+        return Moment.seen_in(seen, self.layout, self.device)
+
+    def actor(self, problem: Problem) -> Any:
+        return Actor(self, problem)
+
+    def learning_copy(self) -> Any:
+        return deepcopy(self)
 
     def observe(self, rollouts: Rollouts) -> Fixed:
         return Fixed.of(rollouts, self.device)

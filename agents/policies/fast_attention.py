@@ -95,7 +95,7 @@ class EncoderLayer(nn.Module):
 
 
 class FastAttentionPolicy(Policy):
-    scores_some_steps = True
+    scored_share = 0.12
 
     def __init__(self, layout: Layout, width: int, layers: int) -> None:
         super().__init__(layout)

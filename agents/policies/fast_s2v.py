@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from co_gym.capabilities import SparseGraph, sparse_edges
 from co_gym.instances.sizes import sample
 from co_gym.rollouts import Layout, Rollouts
 from co_gym.support.options import configure
@@ -109,13 +110,13 @@ def _means(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def _needs_a_graph(example: Rollouts) -> str | None:
     problem = example.problem
-    if problem.sparse_edges(example.batch) is not None:
+    if sparse_edges(problem, example.batch) is not None:
         return None
     reason = "structure2vec passes messages over a sparse graph, and the problem has none"
     for option, value in vars(problem).items():
         if value is False:
             other = sample(configure(problem, {option: True}, "option"), example.batch.size[0])
-            if other.problem.sparse_edges(other.batch) is not None:
+            if sparse_edges(other.problem, other.batch) is not None:
                 return f"{reason} unless you add --option {option}=true"
     return reason
 
@@ -137,5 +138,5 @@ S2V_DQN = Recipe(
     },
     ("width", "layers"),
     refuse=_needs_a_graph,
-    sparse=True,
+    reads_dense_edges=lambda problem: not isinstance(problem, SparseGraph),
 )

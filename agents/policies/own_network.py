@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -15,7 +16,9 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_map_only
 from torch.utils.checkpoint import checkpoint
 
+from co_gym.capabilities import DescribesMoves
 from co_gym.errors import InputError
+from co_gym.problem import Problem
 from co_gym.rollouts import Layout, Rollouts
 from co_gym.spaces import Shapes
 
@@ -37,12 +40,13 @@ class Encoding(NamedTuple):
 
 
 class OwnNetwork(Policy):
-    scores_some_steps = True
+    scored_share = 0.12
 
     def __init__(self, network: nn.Module, layout: Layout, only_shapes: Shapes | None) -> None:
         """A network that takes `only_shapes` gets smaller instances padded, as its env would."""
         super().__init__(layout)
         self.network, self.only_shapes = network, only_shapes
+        self.reads_moves = getattr(network, "move_features", False) is True
         self.feature_width = layout.context
 
     @property
@@ -73,7 +77,7 @@ class OwnNetwork(Policy):
         try:
             with self.playing():
                 fixed = self.fixed_in(seen)
-                self.decide(self.encode(fixed), Moment.seen_in(seen, self.layout, self.device))
+                self.decide(self.encode(fixed), self.moment_in(seen))
         except InputError as error:
             return str(error)
         except Exception as error:
@@ -94,11 +98,11 @@ class OwnNetwork(Policy):
                 module.training = training
 
     def observe(self, rollouts: Rollouts) -> Fixed:
-        opening = Moment.of(rollouts, self.device, copy=True).part(slice(1))
+        opening = self.moment(None, rollouts, copy=True).part(slice(1))
         return super().observe(rollouts)._replace(opening=opening)
 
     def fixed_in(self, first: Mapping[str, np.ndarray]) -> Fixed:
-        opening = Moment.seen_in(first, self.layout, self.device)
+        opening = self.moment_in(first)
         return super().fixed_in(first)._replace(opening=opening)
 
     def encode(self, fixed: Fixed) -> Encoding:
@@ -173,6 +177,8 @@ class OwnNetwork(Policy):
         }
         if moment.marks is not None:
             seen["nodes"] = torch.cat([seen["nodes"], of_state(moment.marks)], dim=2)
+        if moment.moves is not None:
+            seen["moves"] = of_state(moment.moves)
         if fixed.edges is not None:
             seen["edges"] = of_instance(fixed.edges)
         return (seen, None) if self.only_shapes is None else _padded(seen, self.only_shapes)
@@ -198,7 +204,8 @@ def _padded(seen: dict[str, Tensor], shapes: Shapes) -> tuple[dict[str, Tensor],
     if "edges" in seen:
         seen["edges"] = spread(seen["edges"], 2, row_places, shapes.rows)
     seen["focus"] = torch.where(seen["focus"] < 0, -1, row_places[seen["focus"]])
-    seen["action_mask"] = spread(seen["action_mask"], 1, places, shapes.actions)
+    for key in seen.keys() & {"action_mask", "moves"}:
+        seen[key] = spread(seen[key], 1, places, shapes.actions)
     return seen, places
 
 
@@ -215,14 +222,18 @@ def recipe_for(network: Any) -> Recipe:
 
     return Recipe(
         ("reinforce", "cross-entropy", "scheduled-sampling", "mixer"),
-        {"fast": Preset(lambda s, shapes, _: _built(network, s, shapes), tuning=TUNING)},
+        {"fast": Preset(partial(_built, network), tuning=TUNING)},
         (),
         own_settings,
         from_outside=True,
     )
 
 
-def _built(network: type, settings: Settings, shapes: Shapes) -> OwnNetwork:
+def _built(network: type, settings: Settings, shapes: Shapes, problem: Problem) -> OwnNetwork:
+    if getattr(network, "move_features", False) is True:
+        if not isinstance(problem, DescribesMoves):
+            raise InputError(f"{network.__name__} reads move features, and {problem.name} has none")
+        shapes = replace(shapes, move_features=problem.move_feature_count)
     try:
         module = network(shapes.observation_space(), shapes.action_space(), **settings.own)
     except Exception as error:

@@ -60,7 +60,9 @@ class Recipe:
     refuse: Callable[[Rollouts], str | None] = lambda example: None
     """Why it cannot learn on instances like this one."""
     one_size: bool = False
-    sparse: bool = False
-    """Whether it reads `sparse_edges`, so that its memory does not grow with n²."""
+    reads_dense_edges: Callable[[Problem], bool] = lambda problem: True
+    """Whether its memory grows with the square of the problem's nodes."""
+    player: Callable[[Settings, Shapes, Problem], Any] | None = None
+    """Makes a `Decider` that takes the same weights, for solving on a CPU without torch."""
     from_outside: bool = False
     """Whether the network is a user's, and so must be tried before a run begins."""

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from co_gym.capabilities import SparseGraph, undirected
 from co_gym.errors import InputError
-from co_gym.problem import undirected
 from co_gym.rollouts import Layout, Rollouts
 
 from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores
@@ -80,7 +80,7 @@ class QPolicy(Policy):
 
     def refuse(self, rollouts: Rollouts) -> str | None:
         rows = rollouts.batch.present.shape[1]
-        if rows > Policy.max_nodes and not rollouts.problem.has_sparse_edges:
+        if rows > Policy.max_nodes and not isinstance(rollouts.problem, SparseGraph):
             return f"it has {rows:,} nodes, and with dense edges the limit is {Policy.max_nodes:,}"
         return super().refuse(rollouts)
 

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from co_gym.arrays import Arrays
+from co_gym.capabilities import sparse_edges
 from co_gym.rollouts import Rollouts
 from co_gym.support.kernels import kernel
 
@@ -79,7 +80,7 @@ class _NeighbourSums(torch.autograd.Function):
 
 def sparse_matrix(rollouts: Rollouts) -> Tensor:
     """The problem's `sparse_edges` as a symmetric sparse tensor (B, N, N), on the CPU."""
-    edges = rollouts.problem.sparse_edges(rollouts.batch)
+    edges = sparse_edges(rollouts.problem, rollouts.batch)
     assert edges is not None
     return sparse_tensor(edges, *rollouts.batch.present.shape)
 

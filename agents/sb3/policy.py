@@ -12,10 +12,13 @@ from torch import Tensor, nn
 
 from co_gym.errors import InputError
 from co_gym.rollouts import Layout
+from co_gym.spaces import Shapes
 
 from ..policies.base import Fixed
 from ..policies.stateless import StatelessPolicy
 from ..settings import Settings
+
+MOVE_GAIN = 3.0
 
 
 class NodePolicy(MaskableActorCriticPolicy):
@@ -47,7 +50,9 @@ class NodePolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         layout = Layout(**vars(self.observation_space)["layout"])
         network = StatelessPolicy(layout, self._shape.width, self._shape.layers)
-        self.mlp_extractor: Any = Heads(network)
+        self.mlp_extractor: Any = Heads(
+            network, Shapes.of_space(self.observation_space).move_features, self._shape.width
+        )
         self.value_net: Any = nn.Identity()
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
@@ -83,9 +88,14 @@ class NodePolicy(MaskableActorCriticPolicy):
 class Heads(nn.Module):
     """From a batch of observations to logits (S, A) and values (S, 1)."""
 
-    def __init__(self, network: StatelessPolicy) -> None:
+    def __init__(self, network: StatelessPolicy, move_features: int, width: int) -> None:
         super().__init__()
         self.network = network
+        self.from_moves = None
+        if move_features:  # a logit, and a share of the value, from each legal move's features
+            layers = nn.Linear(move_features, width), nn.ReLU(), nn.Linear(width, 2)
+            self.from_moves = nn.Sequential(*layers)
+            nn.init.zeros_(layers[-1].weight)
 
     def forward(self, seen: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         flags = torch.cat([seen["present"], seen["action_mask"]], dim=1).float()
@@ -95,6 +105,9 @@ class Heads(nn.Module):
                 "have been changed; give VecNormalize norm_obs=False"
             )
         fixed = Fixed(seen["nodes"], seen["present"].bool(), seen.get("edges"))
-        return self.network(
-            fixed, seen["context"], seen["focus"].long(), seen["action_mask"].bool()
-        )
+        mask = seen["action_mask"].bool()
+        logits, values = self.network(fixed, seen["context"], seen["focus"].long(), mask)
+        if self.from_moves is None:
+            return logits, values
+        own, shares = (self.from_moves(MOVE_GAIN * seen["moves"]) * mask[..., None]).unbind(dim=2)
+        return logits + MOVE_GAIN * own, values + shares.sum(1, True) / mask.sum(1, True)

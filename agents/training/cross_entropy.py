@@ -1,9 +1,10 @@
 """Learning from a solver: cross-entropy on its actions, with its own earlier ones as the input."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from co_gym.rollouts import Rollouts
@@ -42,7 +43,7 @@ class CrossEntropy(Learner):
         policy, lesson = self.policy.train(), self.lessons.draw(rng, step)
         rollouts = Rollouts(self.config.problem, lesson.batch)
         encoding = policy.encode(policy.observe(rollouts))
-        shown = demonstrate(lesson, rollouts, policy.device)
+        shown = demonstrate(lesson, rollouts, partial(policy.moment, encoding, copy=True))
         loss = self.loss(encoding, shown, self.ranks.own_stream(rng), share_used)
         self.descend(loss, step, share_used)
         return {"train_size": lesson.batch.size[0], "loss": loss.item()}
@@ -55,10 +56,12 @@ class CrossEntropy(Learner):
         return cross_entropy(decision.logits, shown.actions)
 
 
-def demonstrate(lesson: Lesson, rollouts: Rollouts, device: torch.device) -> Demonstration:
+def demonstrate(
+    lesson: Lesson, rollouts: Rollouts, moment_of: Callable[[Rollouts], Moment]
+) -> Demonstration:
     state, moments, played = rollouts.state, [], []
     for actions in lesson.actions:
-        moments.append(Moment.of(rollouts, device, copy=True))
+        moments.append(moment_of(rollouts))
         played.append(np.where(state.done[:, None], 0, actions))
         rollouts.step(played[-1].ravel())
     return Demonstration(lesson, moments, np.stack(played), state.total[:, None])

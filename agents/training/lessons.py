@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from co_gym.arrays import Arrays
+from co_gym.capabilities import tidied
 from co_gym.catalog import entry_of
 from co_gym.errors import InputError
 from co_gym.evaluation import cache
@@ -119,7 +120,7 @@ def _actions(instance: Instance, solution: Solution | None) -> Episode:
     if solution is None:
         return []
     problem = instance.problem
-    return list(map(int, problem.actions(instance, problem.tidied(instance, solution))))
+    return list(map(int, problem.actions(instance, tidied(instance, solution))))
 
 
 def _action_count(instances: Sequence[Instance]) -> int:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, get_args
 
 from co_gym import Dataset
+from co_gym.capabilities import DescribesMoves
 from co_gym.catalog import entry_of, make_problem
 from co_gym.errors import InputError, look_up, unknown
 from co_gym.instances.augmented import Augmentation
@@ -22,6 +23,7 @@ from ..config import Config, DataRecord
 from ..data import fingerprint, split
 from ..policies.recipe import TAUGHT
 from ..recipes import PPO_MINIBATCH, changed, check_agent_suits, resolve
+from ..registry import recipe_of
 from ..run import Run
 from ..settings import STORED_SOLUTIONS, Limit, Settings
 from .first_weights import FirstWeights, init_name
@@ -75,13 +77,16 @@ def new_config(asked: Asked) -> Config:
     options = {**(first.action_options if first else {}), **asked.options}
     problem = _problem(name, options, dataset)
     given = first.inherited(asked.settings) if first else dict(asked.settings)
+    if "agent" not in given and _suits_the_scorer(problem, given):
+        given["agent"] = "scorer"
     settings = resolve(given, asked.network)
+    size = getattr(problem, "training_sizes", None) if asked.size is None else asked.size
     config = Config(
-        problem, size_range(problem, asked.size), settings, Limit(DEFAULT_MINUTES),
+        problem, size_range(problem, size), settings, Limit(DEFAULT_MINUTES),
         init=first.name if first else None, network=asked.network,
     )  # fmt: skip
     if dataset is None:
-        observed = not (config.recipe.sparse and problem.has_sparse_edges)
+        observed = config.recipe.reads_dense_edges(problem)
         check_batch_size(problem, settings.batch, config.sizes[1], observed)
     else:
         contents, augment = dataset._contents, asked.augment or "auto"
@@ -101,6 +106,13 @@ def new_config(asked: Asked) -> Config:
     elif config.recipe.from_outside:
         config.new_policy()  # which tries the network on one observation
     return config
+
+
+def _suits_the_scorer(problem: Problem, given: Mapping[str, Any]) -> bool:
+    """It is the default where moves have features, unless it lacks what was asked for."""
+    recipe = recipe_of("scorer")
+    known = given.get("algorithm", "reinforce") in recipe.algorithms
+    return isinstance(problem, DescribesMoves) and known and given.get("preset", "fast") == "fast"
 
 
 def resumed_config(run: Run, asked: Asked) -> Config:
@@ -197,10 +209,7 @@ def _check(config: Config, example: Rollouts) -> None:
         raise InputError(f"{settings.agent} learns one size; give one, or use the agent pointer")
     if settings.algorithm in TAUGHT:
         _check_teacher(config)
-    if (
-        _step_bytes(settings, example, recipe.sparse and config.problem.has_sparse_edges)
-        > MAX_BYTES
-    ):
+    if _step_bytes(settings, example, not recipe.reads_dense_edges(config.problem)) > MAX_BYTES:
         raise InputError(
             f"a step of {settings.batch:,} instances of size {high:,} would need over "
             f"{MAX_BYTES / 1e9:.0f} GB; lower the size, batch, rollouts or width"

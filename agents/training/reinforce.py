@@ -21,8 +21,6 @@ WIDEST_SURPRISE = 2.5
 """Advantages have unit spread, but that of log-probabilities grows with size and with entropy.
 Unbounded, the bonus would feed on itself until large instances were played at random."""
 PREFERENCE_SHARPNESS = 0.05
-SCORED_SHARE = 0.12
-"""Of the steps played, where an instance has several rollouts."""
 
 
 class Reinforce(Learner):
@@ -32,7 +30,7 @@ class Reinforce(Learner):
         self.forces_starts = (
             config.settings.baseline in AMONG_ROLLOUTS and config.problem.free_start
         )
-        self.thins = config.settings.rollouts > 1 and policy.scores_some_steps
+        self.thins = config.settings.rollouts > 1 and policy.scored_share < 1
 
     def after_first_weights(self) -> None:
         self.baseline.copy_from(self.policy)
@@ -90,9 +88,9 @@ class Reinforce(Learner):
         moment, steps = Moment.join(episodes.moments), len(episodes.moments)
         weights, actions = by_instance(weights), by_instance(episodes.actions)
         if self.thins:
-            count = 1 + int(SCORED_SHARE * weights.shape[1])
+            count = 1 + int(self.policy.scored_share * weights.shape[1])
             queries, weights = thinned(weights, by_instance(episodes.log_probs), count, rng)
-            moment, steps = moment.at(torch.from_numpy(queries).to(self.policy.device)), 1
+            moment, steps = moment.at(torch.from_numpy(queries).to(moment.mask.device)), 1
             actions = np.take_along_axis(actions, queries, axis=1)
         logits = self.policy.decide(encoding, moment, steps=steps).logits
         log_probs = log_probs_of(logits, actions[None])[:, 0]

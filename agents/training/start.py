@@ -122,7 +122,7 @@ def train(
         policy = run_training(run, config, device, ranks, pool, reporting)
     if ranks.leads:
         return load_run(out, device=device, network=network)
-    return trained_agent(out, config, policy)
+    return trained_agent(out, config, policy.eval())
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..arrays import Arrays
+from ..capabilities import DescribesMoves
 from ..catalog import make_problem
 from ..errors import InputError, unknown
 from ..instances.dataset import Dataset
@@ -24,6 +26,7 @@ RENDER_FPS = 8
 class Behaviour:
     reward: Literal["dense", "terminal"] = "dense"
     on_masked: Literal["terminate", "raise"] = "terminate"
+    move_features: bool = False
 
 
 class Setup:
@@ -60,7 +63,9 @@ class Setup:
         self.problem = self.source.problem
         if isinstance(self.source, Generated):
             check_batch_size(self.problem, count, self.source.sizes[1])
-        self.shapes = Shapes.of(self.source.example())
+        if self.behaviour.move_features and not isinstance(self.problem, DescribesMoves):
+            raise InputError(f"{name} has no move features")
+        self.shapes = Shapes.of(self.source.example(), self.behaviour.move_features)
         self.structure, self.size = self.shapes.layout.structure, self.shapes.size
         self.action_count = self.shapes.actions
         if not isinstance(self.source, Generated) and count * self.shapes.rows > MAX_NODES_AT_ONCE:
@@ -72,14 +77,19 @@ class Setup:
         """New episodes and, if they may be rendered, their instances."""
         if self.fixed is not None:
             batch = self.source.widest.take(np.zeros(1, np.int64))
-            return Rollouts(self.problem, batch, count), [self.fixed] * count
+            return self._begun(self.problem, batch, count), [self.fixed] * count
         batch, instances = self.source.episodes(rng, count, self.keeps_instances)
-        return Rollouts(self.problem, batch), instances
+        return self._begun(self.problem, batch), instances
 
     def open(self, given: Sequence[Instance]) -> tuple[Rollouts, list[Instance]]:
         """New episodes on the instances that were handed to `reset`, which must fit the spaces."""
         instances = list(map(self._fitted, given))
-        return Rollouts(instances[0].problem, padded(instances, self.source.widest)), instances
+        return self._begun(instances[0].problem, padded(instances, self.source.widest)), instances
+
+    def _begun(self, problem: Problem, batch: Arrays, repeats: int = 1) -> Rollouts:
+        rollouts = Rollouts(problem, batch, repeats)
+        rollouts.shows_moves = self.behaviour.move_features
+        return rollouts
 
     def _fitted(self, given: Instance) -> Instance:
         _check_instance(given)

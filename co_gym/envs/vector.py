@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from ..arrays import Arrays, concatenate
 from ..errors import InputError, unknown, whole_number
 from ..instances.sizes import MAX_NODES_AT_ONCE, Size
-from ..problem import Instance
+from ..problem import Instance, rules_of
 from ..rollouts import Rollouts
 from .masking import warn_of_masked_action
 from .setup import RENDER_FPS, RENDER_MODES, Setup, objective
@@ -220,7 +220,7 @@ class VectorProblemEnv(gym.vector.VectorEnv):
             raise InputError(f"{len(rows):,} envs restart, but there are {len(wanted):,} instances")
         fresh, instances = self._setup.open(wanted)
         for one in instances:
-            if (one.problem.rules, one.problem.maximize) != (ours.rules, ours.maximize):
+            if (rules_of(one.problem), one.problem.maximize) != (rules_of(ours), ours.maximize):
                 raise InputError(f"the envs all play by the rules of {ours}, not of {one.problem}")
         self._spares = None
         if len(rows) == self.num_envs:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..capabilities import metrics as own_metrics
 from ..solving import Result
 from .references import Reference
 
@@ -79,7 +80,7 @@ class Score(NamedTuple):
     def of(cls, result: Result, reference: Reference) -> "Score":
         instance, problem, metrics = result.instance, result.instance.problem, {}
         if result.feasible:
-            metrics = problem.metrics(instance, problem.from_labels(instance, result.solution))
+            metrics = own_metrics(instance, problem.from_labels(instance, result.solution))
         share, matched = result_gap(result, reference), matches(result, reference.value)
         percent = None if share is None else 100 * share
         known = reference.value, reference.status

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Arrays, concatenate
 from ..errors import InputError
-from ..problem import Instance, Problem, stack
+from ..problem import Instance, Problem, rules_of, stack
 from ..rollouts import Rollouts
 from ..support.streams import stream
 from .blocks import Contents
@@ -191,7 +191,7 @@ def _check_alike(contents: Contents) -> None:
         instance = contents.instance(index)
         problem, layout = instance.problem, Rollouts.of([instance]).layout
         return {
-            **problem.rules,
+            **rules_of(problem),
             **{name: getattr(problem, name) for name in problem.action_options},
             "goal": "maximise" if problem.maximize else "minimise",
             "kind of data": layout.describe_structure(),

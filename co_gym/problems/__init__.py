@@ -13,6 +13,7 @@ from .routing.op import OP
 from .routing.pctsp import PCTSP, SPCTSP
 from .routing.sdvrp import SDVRP
 from .routing.tsp import TSP
+from .scheduling.shop import FlexibleJobShop, JobShop
 from .selection.knapsack import Knapsack
 from .selection.set_cover import SetCover
 from .sequences.convex_hull import ConvexHull
@@ -31,8 +32,10 @@ __all__ = [
     "Clique",
     "ConvexHull",
     "Delaunay",
+    "FlexibleJobShop",
     "IndependentSet",
     "IntegerProgram",
+    "JobShop",
     "Knapsack",
     "Matching",
     "MaxCut",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..capabilities import sparse_edges
 from ..problem import Instance
 from ..rollouts import Rollouts
 from .graph_layout import draw_edges, draw_names, spring_points
@@ -57,7 +58,7 @@ def draw_observation(canvas: Canvas, scene: Scene) -> Legend:
 def _graph(instance: Instance) -> tuple[np.ndarray, np.ndarray]:
     """A point for each node row (N, 2), and the ends of the edges (m, 2)."""
     rollouts = Rollouts.of([instance])
-    nodes, edges = rollouts.batch.nodes[0], instance.problem.sparse_edges(rollouts.batch)
+    nodes, edges = rollouts.batch.nodes[0], sparse_edges(instance.problem, rollouts.batch)
     ends = np.zeros((0, 2), np.int64) if edges is None else edges.ends
     if rollouts.structure == "plane":
         return nodes[:, :2].astype(np.float64), ends

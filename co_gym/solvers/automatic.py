@@ -1,15 +1,13 @@
 """The solver that is used when none is named: the best answer that a few seconds can give."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING
 
-from ..problem import Instance
+from ..capabilities import ideal as ideal_of
+from ..problem import Instance, Solution
 from .base import Answer, Budget, Classical
-
-if TYPE_CHECKING:
-    from ..catalog.entry import Entry
 
 SECONDS = 5.0
 EXACT_SHARE = 0.6
@@ -17,17 +15,19 @@ HOPEFUL = 4
 """An exact solver is tried up to this many times the size at which it is always quick."""
 
 
-def automatic(entry: "Entry") -> Classical:
+def automatic(
+    heuristics: Mapping[str, Classical],
+    exact: Classical | None,
+    polish: Callable[[Instance, Solution, Budget], Solution] | None,
+) -> Classical:
     """The exact solver where it has a chance; failing a proof, the heuristic again and again."""
-    if entry.default is not None:
-        return entry.default
-    name, heuristic = next(iter(entry.heuristics.items()))
+    name, heuristic = next(iter(heuristics.items()))
 
     def run(instance: Instance, given: Budget) -> Answer:
         budget = given if given.chosen else Budget(SECONDS, given.seed)
         best: _Scored | None = None
-        if entry.exact and _has_a_chance(entry.exact, instance.size):
-            answer = entry.exact.run(instance, budget.share(EXACT_SHARE))
+        if exact and _has_a_chance(exact, instance.size):
+            answer = exact.run(instance, budget.share(EXACT_SHARE))
             best = _Scored(instance, replace(answer, method="exact"))
         longest, seeds = 0.0, count(budget.seed)
         while True:
@@ -40,8 +40,8 @@ def automatic(entry: "Entry") -> Classical:
             answer = replace(heuristic.run(instance, turn), method=name)
             if instance.problem.hides_outcomes:  # a second try would gain from hindsight
                 return answer
-            if entry.polish and answer.solution is not None and not turn.spent:
-                polished = entry.polish(instance, answer.solution, turn)
+            if polish and answer.solution is not None and not turn.spent:
+                polished = polish(instance, answer.solution, turn)
                 answer = replace(answer, solution=polished, actions=None)
             best = _Scored(instance, answer) if best is None else best.or_better(answer)
             longest = max(longest, left - budget.left)
@@ -70,7 +70,7 @@ class _Scored:
     def is_final(self) -> bool:
         if self.answer.proved:
             return True
-        ideal = self.instance.problem.ideal(self.instance)
+        ideal = ideal_of(self.instance)
         return ideal is not None and self.objective == ideal
 
     def or_better(self, answer: Answer) -> "_Scored":

@@ -138,7 +138,9 @@ class ModelPlayer(Player):
             widest = problem.draw(np.random.default_rng(0), 1, self.space.size)
             if vars(batch).keys() <= vars(widest).keys():
                 batch = concatenate([batch], like=widest)
-        return Rollouts(problem, batch)
+        rollouts = Rollouts(problem, batch)
+        rollouts.shows_moves = "moves" in self.space.spaces
+        return rollouts
 
     def _predict(self, rollouts: Rollouts) -> np.ndarray:
         seen = rollouts.observe(np.flatnonzero(~rollouts.state.done))

@@ -9,8 +9,8 @@ import torch
 
 import co_gym
 import co_gym_agents as agents
+from co_gym.capabilities import SparseGraph, undirected
 from co_gym.catalog import CATALOG, make_problem
-from co_gym.problem import Problem
 from co_gym.rollouts import Rollouts
 from co_gym_agents.config import Config
 from co_gym_agents.decoding.play import play
@@ -99,8 +99,8 @@ def test_a_problems_sparse_edges_are_its_dense_ones(name):
         pairs = zip(edges.instance, np.sort(edges.ends), edges.weights, strict=True)
         return {(row, *ends): weight for row, ends, weight in pairs}
 
-    assert problem.has_sparse_edges
-    wanted = listed(Problem.sparse_edges(problem, batch))
+    assert isinstance(problem, SparseGraph)
+    wanted = listed(undirected(problem.edges(batch)))
     assert listed(problem.sparse_edges(batch)) == pytest.approx(wanted)
 
 

@@ -12,6 +12,7 @@ from co_gym.catalog import CATALOG, make_problem
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Classical
 from co_gym_agents.config import Config
+from co_gym_agents.policies.base import Moment
 from co_gym_agents.recipes import resolve
 from co_gym_agents.settings import Limit
 from co_gym_agents.training import loop
@@ -39,7 +40,11 @@ def shown_to(learner):
     lesson = learner.lessons.draw(np.random.default_rng(0), 1)
     rollouts = Rollouts(learner.config.problem, lesson.batch)
     encoding = learner.policy.encode(learner.policy.observe(rollouts))
-    return encoding, demonstrate(lesson, rollouts, CPU), rollouts
+    return (
+        encoding,
+        demonstrate(lesson, rollouts, lambda one: Moment.of(one, CPU, copy=True)),
+        rollouts,
+    )
 
 
 @pytest.mark.parametrize(

@@ -29,14 +29,14 @@ def test_without_a_proof_the_better_answer_is_kept_with_the_bound(by_exact, by_h
     exact = Classical(lambda *_: Answer(by_exact, bound=12))
     heuristics = {"guess": Classical(lambda *_: Answer(by_heuristic))}
     entry = replace(entry_of("tsp"), exact=exact, heuristics=heuristics, polish=None)
-    answer = automatic(entry).run(RECTANGLE, Budget(0.05))
+    answer = automatic(entry.heuristics, entry.exact, entry.polish).run(RECTANGLE, Budget(0.05))
     assert answer == Answer(ROUND, bound=12, method=method)
 
 
 def test_a_problem_with_hidden_outcomes_is_tried_once():
     tries = []
     heuristics = {"guess": Classical(lambda *_: tries.append(1) or Answer([]))}
-    automatic(replace(entry_of("spctsp"), heuristics=heuristics)).run(one("spctsp", 5), Budget(1))
+    automatic(heuristics, None, None).run(one("spctsp", 5), Budget(1))
     assert tries == [1]
 
 

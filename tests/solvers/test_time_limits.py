@@ -210,5 +210,7 @@ def test_the_default_solver_starts_nothing_that_it_has_no_time_for():
     entry = replace(
         entry_of("vertex-cover"), exact=None, heuristics=heuristics, polish=slow("polish", [0])
     )
-    assert automatic(entry).run(instance, Budget(0.2)).solution == [0]
+    assert automatic(entry.heuristics, entry.exact, entry.polish).run(
+        instance, Budget(0.2)
+    ).solution == [0]
     assert calls == ["heuristic"]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...capabilities import ideal
 from ...problem import Instance
 from ...problems.logic.bipartite import entry_rows, sparse_matrix
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
@@ -67,7 +68,7 @@ def _by_highs(instance: Instance, known: np.ndarray | None, budget: Budget) -> A
 
     if len(instance.data.variables) > max(ALWAYS_INDEXED, MODELLED_A_SECOND * budget.left):
         solution = None if known is None else literals_of(known)
-        return Answer(solution, bound=instance.problem.ideal(instance))
+        return Answer(solution, bound=ideal(instance))
     data, size, soft = instance.data, instance.size, np.flatnonzero(~instance.data.hard)
     negatives = np.bincount(entry_rows(data.starts), data.coefficients < 0, len(data.hard))
     matrix = hstack([sparse_matrix(instance), eye_array(len(data.hard), format="csc")[:, soft]])

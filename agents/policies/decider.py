@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from co_gym.problem import Problem
 from co_gym.rollouts import Layout, Rollouts
 
 MASKED = -1e9
@@ -25,6 +26,10 @@ class Decider:
     max_nodes = 3_000
     """Attention takes memory in the square of this: about 1 GB here."""
     takes_any_size = True
+    reads_points = True
+    """Whether mirroring a plane's points can change its decisions."""
+    reads_moves = False
+    """Whether it needs the features of the legal moves."""
     gives_values = False
     """Whether its logits are action values. It then plays on where it could stop, and keeps the
     best prefix; and decoders that need probabilities refuse it."""
@@ -34,6 +39,18 @@ class Decider:
         if (rows := rollouts.batch.present.shape[1]) > self.max_nodes:
             return f"it has {rows:,} nodes, and the limit is {self.max_nodes:,}"
         return None
+
+    def breadth(self, rollouts: Rollouts) -> int:
+        """How many nodes it works on for each rollout, by which the decoders size their batches."""
+        return rollouts.batch.present.shape[1]
+
+    def actor(self, problem: Problem) -> Any:
+        """Something whose `logits` gives (S, A) for a batch of an env's observations."""
+        raise NotImplementedError
+
+    def learning_copy(self) -> Any:
+        """A `Policy` with the same weights, for active search to change."""
+        raise NotImplementedError
 
     def playing(self) -> AbstractContextManager[Any]:
         """The context in which to play without learning."""

@@ -9,15 +9,13 @@ from co_gym.errors import InputError
 from co_gym.instances.sizes import sample
 from co_gym.problem import Problem
 
-from .policies.base import Moment, Policy
-
 Observations = Mapping[str, np.ndarray]
 
 
 class Episodes:
     """What a network keeps from step to step: the instances' encoding, and any memory."""
 
-    def __init__(self, policy: Policy, first: Observations) -> None:
+    def __init__(self, policy: Any, first: Observations) -> None:
         self.policy, self.first = policy, {key: one.copy() for key, one in first.items()}
         self.encoding = policy.encode(policy.fixed_in(self.first))
         self.memory: Any = None
@@ -32,7 +30,7 @@ class Episodes:
     def logits(self, seen: Observations) -> np.ndarray:
         policy = self.policy
         logits, values, self.memory = policy.decide(
-            self.encoding, Moment.seen_in(seen, policy.layout, policy.device), self.memory
+            self.encoding, policy.moment_in(seen), self.memory
         )
         found = logits[:, 0].cpu().numpy()
         if policy.gives_values and policy.layout.has_stop:
@@ -49,7 +47,7 @@ class Actor:
                 "this agent must know which rows hold the same word, which the observation does "
                 "not say; use solve"
             )
-        self.policy: Policy = policy
+        self.policy = policy
         self._episodes: dict[int, Episodes] = {}
 
     def logits(self, seen: Observations) -> np.ndarray:
