@@ -9,7 +9,11 @@ import numpy as np
 
 
 class Arrays:
-    """Arrays as attributes, with one row an instance or a rollout."""
+    """Arrays as attributes, with one row an instance or a rollout.
+
+    Args:
+        **arrays: The arrays, by name.
+    """
 
     def __init__(self, **arrays: np.ndarray) -> None:
         vars(self).update(arrays)

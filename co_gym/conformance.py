@@ -28,6 +28,11 @@ def check_problem(
 
     At each of `sizes`, which must be tiny, every masked trajectory of a few instances is played and
     compared with the checker and with brute force. Larger and padded instances get random play.
+
+    Args:
+        problem: A registered name, or a subclass of `Problem`.
+        sizes: The tiny sizes to check exhaustively.
+        **options: The problem's own options.
     """
     if isinstance(problem, str):
         rules = make_problem(problem, options)

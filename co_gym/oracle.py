@@ -18,20 +18,27 @@ TIE, LARGEST_TIE = 1e-13, 1e-9
 
 @dataclass(frozen=True)
 class Moves:
-    """What each action is worth in one state. Every array has one entry an action."""
+    """What each action is worth in one state. Every array has one entry an action.
+
+    Args:
+        values: The most reward that the action and the rest of the episode can earn, or else -inf.
+        regrets: How far that falls short of the best action's. It is inf where the value is -inf.
+        optimal: True where the regret is 0.
+        dead_ends: True where an action is legal, but no feasible solution follows from it.
+    """
 
     values: np.ndarray
-    """The most reward that the action and the rest of the episode can earn, or else -inf."""
     regrets: np.ndarray
-    """How far that falls short of the best action's. It is inf where the value is -inf."""
     optimal: np.ndarray
-    """True where the regret is 0."""
     dead_ends: np.ndarray
-    """True where an action is legal, but no feasible solution follows from it."""
 
 
 class Oracle:
-    """Exact answers about one instance. States are named by the actions that lead to them."""
+    """Exact answers about one instance. States are named by the actions that lead to them.
+
+    Args:
+        instance: An instance within the oracle's size limit.
+    """
 
     def __init__(self, instance: Instance) -> None:
         if not isinstance(instance, Instance):
@@ -43,7 +50,11 @@ class Oracle:
         self._played: list[int] = []
 
     def moves(self, played: Sequence[int] = ()) -> Moves:
-        """The moves that follow the legal actions `played`. After the end there are none."""
+        """The moves that follow the legal actions `played`. After the end there are none.
+
+        Args:
+            played: The legal actions that lead to the state.
+        """
         self._go_to(list(map(operator.index, played)))
         state = self._rollouts.state
         legal = state.mask[0] & ~state.done[0]
@@ -57,7 +68,11 @@ class Oracle:
 
     def regrets(self, actions: Sequence[int]) -> list[float]:
         """Each action's regret. It is inf for the one after which the episode must fail, masked or
-        not, and 0 for those that follow."""
+        not, and 0 for those that follow.
+
+        Args:
+            actions: An episode, or its first steps.
+        """
         found: list[float] = []
         # Asked about the second step first, a tour's oracle builds just the table that it needs.
         if len(actions) > 1 and _is_legal(actions[0], self._opening.mask[0]):

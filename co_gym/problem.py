@@ -27,19 +27,31 @@ Structure = Literal["plane", "edges", "set"]
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """One instance of a problem, in its own units."""
+    """One instance of a problem, in its own units. It comes from `read`, `make_instance` or a
+    `Dataset`; only a problem's own `build` makes one directly.
+
+    Args:
+        problem: The problem, with the options that the instance is played under.
+        size: The number of cities, customers, items or jobs.
+        data: The problem's arrays for this one instance.
+        name: Its file's name without the suffix, if it came from one.
+        labels: The user's own ids, by index. None means 0, 1, 2 and so on.
+        notes: What the reader of its file assumed or left unused. A note never names the file.
+    """
 
     problem: Problem
     size: int
     data: Arrays = field(repr=False)
     name: str = ""
     labels: Sequence[Hashable] | None = field(default=None, repr=False)
-    """The user's own ids, by index. None means 0, 1, 2 and so on."""
     notes: tuple[str, ...] = field(default=(), repr=False)
-    """What the reader of its file assumed or left unused. A note never names the file."""
 
     def score(self, solution: Solution) -> float:
-        """The objective of a solution written in the instance's own ids. Raises if invalid."""
+        """The objective of a solution. It raises `InvalidSolution` if that breaks a rule.
+
+        Args:
+            solution: In the instance's own ids.
+        """
         return self.problem.check(self, self.problem.from_labels(self, solution))
 
     def content_hash(self) -> str:
@@ -117,10 +129,20 @@ class Problem(ABC):
         """The arrays of `count` instances of one size, each with a leading axis of `count`.
 
         The numbers of node rows and of actions must depend on `size` alone, and grow with it.
+
+        Args:
+            rng: The only source of random numbers.
+            count: The number of instances.
+            size: Their size.
         """
 
     def build(self, *args: Any, **kwargs: Any) -> Instance:
-        """Check a user's own arrays or graph, and make an instance of them."""
+        """Check a user's own arrays or graph, and make an instance of them.
+
+        Args:
+            *args: The user's data.
+            **kwargs: The same, as given to `co_gym.make_instance`.
+        """
         raise InputError(f"{self.name} instances can only be generated")
 
     def draw(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
@@ -156,8 +178,12 @@ class Problem(ABC):
     # The transition
 
     def structure(self, batch: Arrays) -> Structure:
-        """How nodes relate. In a `plane`, their first two features are a point of the unit
-        square, and mirroring it changes nothing. With `edges`, the observation has that matrix."""
+        """How nodes relate. In a `plane`, their first two features are a point of the unit square,
+        and mirroring it changes nothing. With `edges`, the observation has that matrix.
+
+        Args:
+            batch: The instances' arrays, with one row each.
+        """
         return "set"
 
     @abstractmethod
@@ -166,18 +192,28 @@ class Problem(ABC):
 
         That is `nodes` (B, N, features), zero where padded; `present` (B, N); `worst` (B,), a
         return below every feasible one; and anything else that `step` needs.
+
+        Args:
+            batch: The instances' arrays, with one row each.
         """
 
     def edges(self, batch: Arrays) -> np.ndarray:
-        """The dense (B, N, N) matrix. Called only for observations, and only with `edges`."""
+        """The dense (B, N, N) matrix. Called only for observations, and only with `edges`.
+
+        Args:
+            batch: The instances' arrays, with one row each.
+        """
         raise NotImplementedError
 
     @abstractmethod
     def start(self, batch: Arrays) -> Arrays:
         """The first state of one rollout an instance.
 
-        It holds `mask` (B, A), true where legal; `context` (B, C); `focus` (B, P), node rows or
-        -1; optionally `marks` (B, N, M), the node features that change; and arrays of its own.
+        It holds `mask` (B, A), true where legal; `context` (B, C); `focus` (B, P), node rows or -1;
+        optionally `marks` (B, N, M), the node features that change; and arrays of its own.
+
+        Args:
+            batch: The instances' arrays, with one row each.
         """
 
     @abstractmethod
@@ -187,27 +223,50 @@ class Problem(ABC):
         `state.instance` (R,) is each rollout's row of the batch. Write `state.reward`, set
         `state.done` at the end, and at a dead end set `state.failed` as well. `state.total` holds
         the rewards so far.
+
+        Args:
+            batch: The instances' arrays, with one row each.
+            state: The rollouts' arrays, with one row each.
+            actions: One for each rollout.
         """
 
     # Solutions
 
     @abstractmethod
     def check(self, instance: Instance, solution: Solution) -> float:
-        """The objective, found without the transition or the mask. Raises InvalidSolution."""
+        """The objective, found without the transition or the mask. Raises InvalidSolution.
+
+        Args:
+            instance: One instance of this problem.
+            solution: In indices that count from 0.
+        """
 
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
-        """What an episode's actions built. By default, the nodes picked, in order."""
+        """What an episode's actions built. By default, the nodes picked, in order.
+
+        Args:
+            instance: One instance of this problem.
+            actions: Those played so far.
+        """
         return [action for action in actions if action < instance.size]
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
-        """Actions that build a solution. Solvers' solutions must replay through them; where
-        the rules cannot build one, there are none."""
+        """Actions that build a solution. Solvers' solutions must replay through them; where the
+        rules cannot build one, there are none.
+
+        Args:
+            instance: One instance of this problem.
+            solution: In indices that count from 0.
+        """
         return list(solution) or [instance.size]
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         """For brute force on tiny instances: solutions, valid or not, that include an optimum.
 
         By default, every ordering of every set of indices.
+
+        Args:
+            instance: One instance of this problem.
         """
         indices = range(instance.size)
         lengths = range(instance.size + 1)

@@ -19,9 +19,13 @@ from .support.output import PathLike, suffix_of
 
 
 def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance:
-    """Read an instance. Name the `problem` where the file does not say; `options` are its own.
+    """Read one instance from a file. Its `notes` say what was assumed, and those that are
+    suspicions are also warnings.
 
-    The instance's `notes` say what was assumed. Those that are suspicions are also warnings.
+    Args:
+        path: The file, which may be gzipped.
+        problem: The problem's name, where the file does not say it.
+        **options: The problem's own options, such as `capacity`.
     """
     instance = read_quietly(path, problem, **options)
     announce([(path, instance.notes)])

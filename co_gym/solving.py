@@ -33,26 +33,37 @@ SOLUTION_FORMATS = {".csv": CSV_SOLUTION, ".tsv": TSV_SOLUTION, ".json": JSON_SO
 
 @dataclass(frozen=True)
 class Result:
-    """A checked answer, in the instance's own units and ids."""
+    """A checked answer, in the instance's own units and ids.
+
+    Args:
+        instance: What was solved.
+        solver: The name of the solver that found the answer.
+        status: `optimal` or `infeasible` if that is proved; otherwise `feasible`, or `unknown` if
+            nothing was found.
+        objective: None where there is no solution.
+        bound: No solution is better than this; None if unknown.
+        solution: In the instance's own ids.
+        actions: These replay the solution in the instance's environment, if its rules can build it.
+        seconds: How long the solver ran.
+        decode: The decoder, if the solver is an agent.
+        best_of: The number of agents that competed for this answer, as 2 for `runs/a,runs/b`.
+    """
 
     instance: Instance = field(repr=False)
     solver: str
     status: Literal["optimal", "feasible", "infeasible", "unknown"]
     objective: float | None
     bound: float | None
-    """No solution is better than this."""
     solution: Solution | None = field(repr=False)
     actions: list[int] = field(repr=False)
-    """These replay the solution in the instance's environment, if its rules can build it."""
     seconds: float
     decode: str | None = None
-    """The decoder, if the solver is an agent."""
     _reason: str = field(default="", repr=False)
     best_of: int = field(default=1, repr=False)
-    """The number of agents that competed for this answer, as 2 for `runs/a,runs/b`."""
 
     @property
     def feasible(self) -> bool:
+        """Whether a solution was found."""
         return self.objective is not None
 
     @property
@@ -63,7 +74,11 @@ class Result:
         return "; ".join(filter(None, [own, self._reason]))
 
     def save(self, path: PathLike) -> None:
-        """Write the solution as `.json`, `.csv` or `.tsv`, or else in its field's format."""
+        """Write the solution as `.json`, `.csv` or `.tsv`, or else in its field's format.
+
+        Args:
+            path: The file's name.
+        """
         if self.objective is None:
             raise InputError(f"there is no solution to write to {path}")
         check_suffix(path, list(SOLUTION_FORMATS))
@@ -95,8 +110,9 @@ def solve(  # type: ignore[misc]
     seconds: float | None = None,
     seed: int = 0,
 ) -> Result | list[Result]:
-    """Solve with a solver's name, an agent, a run folder, a solution file, a Stable-Baselines3
-    model, or a function from observation to action.
+    """Solve with a solver's name, an agent, a run folder, a solution file, a `torch.nn.Module`, a
+    Stable-Baselines3 model, or a function: from an instance to a solution, or from an observation
+    to an action.
 
     By default `exact` is tried where it has a chance, and then `heuristic`, for 5 s in all.
 

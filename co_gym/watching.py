@@ -32,10 +32,15 @@ def watch(
     out: PathLike | None = None,
     **settings: Any,
 ) -> Picture | None:
-    """Show how solvers build their solutions, beside the optimum. `settings` are those of `solve`.
+    """Show how solvers build their solutions, beside the optimum.
 
-    It opens a window, whose N key goes to the next of the `instances` and where the solver `human`
-    is you. With `out`, a GIF or a PNG of the end, or in a notebook, it returns the picture instead.
+    It opens a window. With `out`, or in a notebook, it returns the picture instead.
+
+    Args:
+        instances: One instance, or several that the N key goes through.
+        solvers: One solver or up to eight, as for `solve`. The solver `human` is you.
+        out: A `.gif` to save, or a `.png` of the last step.
+        **settings: The keywords of `solve`, such as `decode`.
     """
     request = configure(Request(), settings, "setting")
     several = isinstance(solvers, Sequence) and not isinstance(solvers, str)

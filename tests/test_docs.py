@@ -75,3 +75,9 @@ def test_snippets(page, tmp_path, monkeypatch, cli):
 
 def test_the_gallery_has_every_problem():
     assert re.findall(r"images/(.*?)\.png", (ROOT / "docs/gallery.md").read_text()) == list(CATALOG)
+
+
+def test_the_api_reference_matches_the_docstrings():
+    """Making it also fails if any public argument is not described."""
+    made = runpy.run_path(ROOT / "docs" / "make_api.py")["page"]()
+    assert made == (ROOT / "docs" / "api.md").read_text("utf-8"), "run: python docs/make_api.py"

@@ -31,7 +31,7 @@ SCORER = Recipe(
     {
         "fast": Preset(
             _network,
-            {"width": 32, "layers": 2, "learning_rate": 6e-3, "baseline": "shared"},
+            {"width": 32, "layers": 2, "learning_rate": 0.015},
             Tuning(entropy_weight=0.02, grows_sizes=False),
         )
     },

@@ -10,7 +10,11 @@ from co_gym.solvers.players import ModelPlayer
 
 class GapCallback(BaseCallback):
     """Every `every` steps, and at both ends of training, it plays the validation instances
-    greedily. The figures go to SB3's logger under `validation/`, and to the list `history`."""
+    greedily. The figures go to SB3's logger under `validation/`, and to the list `history`.
+
+    Args:
+        every: The env steps between two validations.
+    """
 
     def __init__(self, every: int = 50_000) -> None:
         super().__init__()

@@ -22,7 +22,18 @@ MOVE_GAIN = 3.0
 
 
 class NodePolicy(MaskableActorCriticPolicy):
-    """`width` and `layers` shape its network; give them in `policy_kwargs`."""
+    """A MaskablePPO policy that scores each node with the same weights. Give its own arguments in
+    `policy_kwargs`.
+
+    Args:
+        observation_space: Supplied by Stable-Baselines3.
+        action_space: Supplied by Stable-Baselines3.
+        lr_schedule: Supplied by Stable-Baselines3.
+        width: Of the nodes' embeddings.
+        layers: Of the encoder.
+        optimizer_class: A torch optimiser.
+        optimizer_kwargs: Its keywords.
+    """
 
     takes_any_size = True
 

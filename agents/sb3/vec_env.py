@@ -12,9 +12,13 @@ from co_gym.errors import InputError
 
 
 class ProblemVecEnv(VecEnv):
-    """Takes an env id, the number of envs, and the keywords of `gym.make`.
+    """The vector env as Stable-Baselines3's `VecEnv`. Behind it is one object, so attributes and
+    methods are those of all the envs together.
 
-    Behind it is one object, so attributes and methods are those of all the envs together.
+    Args:
+        env_id: Such as `co_gym/TSP-v0`.
+        num_envs: The number of episodes side by side.
+        **keywords: Those of `gym.make`.
     """
 
     def __init__(self, env_id: str, num_envs: int, **keywords: Any) -> None:

@@ -48,7 +48,13 @@ def make_problem(name: str, options: Mapping[str, Any]) -> Problem:
 def make_instance(
     problem: str, *, options: Mapping[str, Any] | None = None, **data: Any
 ) -> Instance:
-    """An instance from your own arrays or networkx graph; the manual lists each one's keywords."""
+    """An instance from your own arrays or networkx graph.
+
+    Args:
+        problem: A name from `co-gym list`.
+        options: The problem's own options.
+        **data: The data, by the keywords that the problem's page lists.
+    """
     try:
         return make_problem(problem, options or {}).build(**data)
     except TypeError as error:  # a keyword that is missing, unknown or of the wrong kind

@@ -14,7 +14,11 @@ from .single import ProblemEnv
 
 class OracleInfo(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Adds `optimal_actions`, `action_values` and `dead_ends` for the state that is returned, and
-    `regret` for the action just played."""
+    `regret` for the action just played.
+
+    Args:
+        env: One co-gym env from `gym.make`.
+    """
 
     def __init__(self, env: gym.Env) -> None:
         inner = getattr(env, "unwrapped", None)

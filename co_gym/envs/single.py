@@ -33,7 +33,17 @@ class EnvState(NamedTuple):
 
 
 class ProblemEnv(gym.Env):
-    """One episode at a time. Make it with `gym.make`; `docs/environments.md` has the keywords."""
+    """What `gym.make` returns, inside `env.unwrapped`. It plays one episode at a time.
+
+    Args:
+        problem: The problem's name, which the env's id supplies.
+        size: One size, or a pair `(lowest, highest)` to draw one for each episode.
+        instance: Play this one in every episode.
+        render_mode: `human` or `rgb_array`.
+        instances: A `Dataset` or a list, from which each episode draws one.
+        **options: `reward` (`dense` or `terminal`), `on_masked` (`terminate` or `raise`),
+            `move_features`, and the problem's own options.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -65,6 +75,12 @@ class ProblemEnv(gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Start an episode, and return its observation and `info`.
+
+        Args:
+            seed: Seeds the instances of this episode and the later ones.
+            options: `{"instance": x}` plays `x` in this episode.
+        """
         super().reset(seed=seed)
         for key in (options or {}).keys() - {"instance"}:
             raise unknown("reset option", key, ["instance"])

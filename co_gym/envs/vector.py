@@ -25,7 +25,19 @@ Observations = dict[str, np.ndarray]
 
 
 class VectorProblemEnv(gym.vector.VectorEnv):
-    """Make it with `gym.make_vec`. It takes the single env's keywords and `autoreset_mode`."""
+    """What `gym.make_vec` returns. All its episodes advance in one call.
+
+    Args:
+        problem: The problem's name, which the env's id supplies.
+        num_envs: The number of episodes side by side.
+        autoreset_mode: `NextStep`, `SameStep` or `Disabled`.
+        size: One size, or a pair `(lowest, highest)` to draw one for each episode.
+        instance: Play this one in every episode.
+        render_mode: `human` or `rgb_array`.
+        instances: A `Dataset` or a list, from which each episode draws one.
+        **options: `reward` (`dense` or `terminal`), `on_masked` (`terminate` or `raise`),
+            `move_features`, and the problem's own options.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
     _display: Display | None = None  # Gymnasium 1.2 closes even an env whose keywords were refused
@@ -71,6 +83,13 @@ class VectorProblemEnv(gym.vector.VectorEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
+        """Start episodes, and return all the observations and `infos`.
+
+        Args:
+            seed: Seeds the one generator that serves all the envs.
+            options: `reset_mask` picks the envs to restart. `instance` is one instance for them
+                all, or a list with one for each.
+        """
         super().reset(seed=seed)
         for key in (options or {}).keys() - {"reset_mask", "instance"}:
             raise unknown("reset option", key, ["reset_mask", "instance"])
@@ -119,6 +138,7 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         return observations, rewards, ended, self._none.copy(), infos
 
     def action_masks(self) -> np.ndarray:
+        """True where an action is legal, with a row for each env."""
         return self._started().state.mask.copy()
 
     def render(self) -> Any:

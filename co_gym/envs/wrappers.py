@@ -28,7 +28,11 @@ class _Rearranged(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
 
 
 class TianshouObservation(_Rearranged):
-    """`{"obs": ..., "mask": ...}`, where Tianshou's Q-learning policies look for the mask."""
+    """`{"obs": ..., "mask": ...}`, where Tianshou's Q-learning policies look for the mask.
+
+    Args:
+        env: One co-gym env from `gym.make`.
+    """
 
     def _spaces(self, common: Any) -> dict[str, spaces.Space]:
         return {"obs": common, "mask": common["action_mask"]}
@@ -38,7 +42,11 @@ class TianshouObservation(_Rearranged):
 
 
 class RLlibObservation(_Rearranged):
-    """A flat `observations` and a float `action_mask`, for RLlib's `ActionMaskingTorchRLModule`."""
+    """A flat `observations` and a float `action_mask`, for RLlib's `ActionMaskingTorchRLModule`.
+
+    Args:
+        env: One co-gym env from `gym.make`.
+    """
 
     def _spaces(self, common: Any) -> dict[str, spaces.Space]:
         zeros = {key: np.zeros(box.shape, box.dtype) for key, box in common.items()}
@@ -59,7 +67,11 @@ class RLlibObservation(_Rearranged):
 
 
 class GraphObservation(_Rearranged):
-    """`graph`, a `gymnasium.spaces.Graph`, in place of `nodes` and `edges`."""
+    """`graph`, a `gymnasium.spaces.Graph`, in place of `nodes` and `edges`.
+
+    Args:
+        env: One co-gym env from `gym.make`.
+    """
 
     def _spaces(self, common: Any) -> dict[str, spaces.Space]:
         node = spaces.Box(-1, 1, common["nodes"].shape[1:], np.float32)

@@ -1,4 +1,4 @@
-"""The built-in problems, as classes that a variant can extend. See `docs/own-problem.md`."""
+"""The built-in problems, as classes that a variant can extend."""
 
 from .graphs.clique import Clique
 from .graphs.independent_set import IndependentSet
