@@ -25,6 +25,8 @@ class Tuning:
     """A factor on the learning rate, and the steps after which it is applied again."""
     scales_advantages: bool = True
     entropy_weight: float = 0.1
+    preference_sharpness: float = 0.05
+    """The factor on log-probabilities in the preference loss. Longer episodes need a lower one."""
     grows_sizes: bool = True
     """Whether REINFORCE begins on small instances."""
     baseline_epoch: tuple[int, int] = (50, 512)

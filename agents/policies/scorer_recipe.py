@@ -32,7 +32,7 @@ SCORER = Recipe(
         "fast": Preset(
             _network,
             {"width": 32, "layers": 2, "learning_rate": 0.015},
-            Tuning(entropy_weight=0.02, grows_sizes=False),
+            Tuning(entropy_weight=0.02, preference_sharpness=0.01, grows_sizes=False),
         )
     },
     ("width", "layers"),

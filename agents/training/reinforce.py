@@ -20,7 +20,6 @@ GROWTH_SHARE = 0.8
 WIDEST_SURPRISE = 2.5
 """Advantages have unit spread, but that of log-probabilities grows with size and with entropy.
 Unbounded, the bonus would feed on itself until large instances were played at random."""
-PREFERENCE_SHARPNESS = 0.05
 
 
 class Reinforce(Learner):
@@ -53,8 +52,9 @@ class Reinforce(Learner):
         assert episodes.log_probs is not None
 
         if settings.baseline == "preference":
+            sharpness = tuning.preference_sharpness
             sampled = episodes.log_probs[int(self.forces_starts) :].sum(axis=0)
-            advantages, baseline_loss = preferences(episodes.returns, sampled), 0
+            advantages, baseline_loss = preferences(episodes.returns, sampled, sharpness), 0
         else:
             returns = torch.from_numpy(episodes.returns).to(fixed.nodes)
             values, baseline_loss = self.baseline(batch, fixed, returns)
@@ -105,13 +105,13 @@ class Reinforce(Learner):
         return round(FIRST_SIZE + (size - FIRST_SIZE) * min(1, share_used / GROWTH_SHARE))
 
 
-def preferences(returns: np.ndarray, log_probs: np.ndarray) -> np.ndarray:
+def preferences(returns: np.ndarray, log_probs: np.ndarray, sharpness: float) -> np.ndarray:
     """Advantages (B, K) that give the gradient of the preference loss of Pan et al. (2025), over
     all pairs of an instance's episodes. Only the order of the returns counts, so the last small
     differences teach as much as the first large ones."""
     gains = returns[:, :, None] - returns[:, None]
     wins = np.sign(gains) * (np.abs(gains) > 1e-9 * np.abs(returns)[:, None])
-    margins = PREFERENCE_SHARPNESS * wins * (log_probs[:, :, None] - log_probs[:, None])
+    margins = sharpness * wins * (log_probs[:, :, None] - log_probs[:, None])
     return (wins * (1 - np.tanh(margins / 2)) / 2).mean(axis=2)
 
 

@@ -159,7 +159,7 @@ def test_preferences_follow_the_gradient_of_the_pairwise_loss():
     returns, log_probs = np.array([[3.0, 1.0, 1.0]]), torch.tensor([-9.0, -2, -30]).requires_grad_()
     liking = torch.nn.functional.logsigmoid(0.05 * (log_probs[0] - log_probs[1:])).sum()
     expected = torch.autograd.grad(liking, log_probs)[0] / (0.05 * 3)
-    assert preferences(returns, log_probs.detach().numpy()[None])[0] == pytest.approx(
+    assert preferences(returns, log_probs.detach().numpy()[None], 0.05)[0] == pytest.approx(
         expected.numpy()
     )
 
