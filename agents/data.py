@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from co_gym.capabilities import Sketches
+from co_gym.capabilities import Augments, Sketches
 from co_gym.evaluation.validation import validation_count
 from co_gym.instances.augmented import Augmentation, Augmented
 from co_gym.instances.blocks import Contents
@@ -20,6 +20,8 @@ HELD_OUT_SHARE = 0.2
 class Split(NamedTuple):
     training: Augmented
     held_out: Contents
+    validation: Contents
+    """The held-out instances and, where they are few and can be recombined, mixtures of them."""
     seen: Contents
     """As many of the training instances, on which an agent that overfits does better."""
 
@@ -31,7 +33,24 @@ def split(contents: Contents, problem: Problem, as_points: bool, augment: Augmen
     count = min(validation_count(whole.sizes[1]), max(1, round(HELD_OUT_SHARE * len(whole))))
     rest = order[count:] if len(order) > 1 else order
     training = Augmented(whole.contents.take(np.sort(rest)), lambda instance: instance, augment)
-    return Split(training, whole.contents.take(order[:count]), whole.contents.take(rest[:count]))
+    held_out = whole.contents.take(order[:count])
+    validation = _topped_up(held_out, problem) if augment in ("auto", "recombine") else held_out
+    return Split(training, held_out, validation, whole.contents.take(rest[:count]))
+
+
+def _topped_up(held_out: Contents, problem: Problem) -> Contents:
+    """On a few dozen instances, chance would pick the best checkpoint. Stored references are left
+    alone, since the mixtures' would be of another kind."""
+    count, rng = len(held_out.places), stream(1, "validation")
+    stored = any(held_out.details_at(index).reference is not None for index in range(count))
+    if stored or count < 2 or not isinstance(problem, Augments):
+        return held_out
+    mixtures, source = [], Stored(held_out, lambda one: one)
+    for _ in range(validation_count(int(held_out.sizes.max())) - count):
+        first, second = map(source.playable, rng.choice(count, 2, False))
+        if (mixture := problem.recombined(first, second, rng)) is not first:
+            mixtures.append(mixture)
+    return Contents.joined([held_out, Contents.of(mixtures)]) if mixtures else held_out
 
 
 def playable(

@@ -40,6 +40,8 @@ FLAGS = {
     "knapsack": "--size 20 100 --steps 1500",
     "max-sat": "--size 10 30 --steps 600",
     "integer-program": "--size 10 50 --steps 1200",
+    "job-shop": "--size 12 30 --option machines=15 --option routing=mixed --steps 1600",
+    "flexible-job-shop": "--size 8 24 --option routing=mixed --rollouts 16 --steps 1400",
     "sort": f"--size 5 50 {TAUGHT} --layers 1 --steps 600",
     "convex-hull": f"--size 5 50 {TAUGHT} --steps 1500",
     "delaunay": f"--size 5 15 {TAUGHT} --steps 2000",

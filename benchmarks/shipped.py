@@ -39,6 +39,8 @@ TRIALS = {
     "knapsack": Trial((50,), "greedy"),
     "max-sat": Trial((20,), "greedy"),
     "integer-program": Trial((20,), "greedy"),
+    "job-shop": Trial((10,), "fdd-mwkr", 0.3, "sample"),
+    "flexible-job-shop": Trial((10,), "most-work-remaining", 0.3, "sample"),
     "sort": Trial((20,), "greedy", search="beam"),
     "convex-hull": Trial((20,), "monotone-chain", search="beam"),
     "delaunay": Trial((10,), "sweep", search="beam"),

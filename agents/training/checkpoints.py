@@ -49,8 +49,8 @@ class Checkpoints:
 
     def find_references(self, workers: Workers, show: bool) -> None:
         config = self.learner.config
-        held_out = validation_set(config.source) if config.split is None else config.split.held_out
-        self.validation = Validation(held_out, workers, show)
+        chosen = validation_set(config.source) if config.split is None else config.split.validation
+        self.validation = Validation(chosen, workers, show)
         self.seen = None if config.split is None else Validation(config.split.seen, workers, show)
 
     def save(self, row: dict[str, Any], progress: Progress) -> None:

@@ -41,12 +41,14 @@ class Monitor:
         if config.split is None or config.data is None:
             return
         held_out, teacher = len(config.split.held_out.places), config.settings.teacher
+        mixtures = len(config.split.validation.places) - held_out
+        mixed = f", and {mixtures:,} mixtures of those" if mixtures else ""
         if config.data.count == 1:
             self.console.print("There is one instance, so validation is on what is trained on.")
         else:
             self.console.print(
                 f"Training on {len(config.split.training):,} instances, and validating on "
-                f"{held_out:,} that are held out."
+                f"{held_out:,} that are held out{mixed}."
             )
         if config.settings.algorithm in TAUGHT:
             labels = "the dataset's solutions" if teacher == STORED_SOLUTIONS else f"{teacher}'s"
