@@ -9,10 +9,10 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from .capabilities import ideal, remark
-from .catalog import entry_of
+from .catalog import CATALOG, entry_of
 from .errors import InputError, InvalidSolution, unknown
-from .formats.base import SolutionFormat, Source
-from .formats.csv_solution import CSV_SOLUTION, TSV_SOLUTION, is_solution_header
+from .formats.base import PlanFormat, SolutionFormat, Source
+from .formats.csv_solution import CSV_SOLUTION, TSV_SOLUTION, is_solution_header, spreadsheet
 from .formats.json_solution import JSON_SOLUTION
 from .formats.table import has_header
 from .problem import Instance, Solution
@@ -83,6 +83,20 @@ class Result:
             raise InputError(f"there is no solution to write to {path}")
         check_suffix(path, list(SOLUTION_FORMATS))
         write_whole(path, solution_text(self, path))
+
+    def save_plan(self, path: PathLike) -> None:
+        """Write a table to work from, in the instance's own names. For a shop it has a row for each
+        operation, with the columns `job`, `operation`, `machine`, `start` and `end`.
+
+        Args:
+            path: A `.csv` or `.tsv` file. As a solver, it gives this solution again.
+        """
+        instance, plan = self.instance, plan_format(self.instance, path)
+        if self.objective is None:
+            raise InputError(f"there is no solution to write to {path}")
+        rows = plan.rows(instance, instance.problem.from_labels(instance, self.solution))
+        separator = "\t" if suffix_of(path) == ".tsv" else ","
+        write_whole(path, spreadsheet([plan.columns, *rows], separator))
 
 
 def solution_text(result: Result, path: PathLike) -> str:
@@ -279,12 +293,27 @@ def _plain(value: float) -> float:
     return int(value) if float(value).is_integer() else float(value)
 
 
+def plan_format(instance: Instance, path: PathLike) -> PlanFormat:
+    """Refuses a problem that has no plans, and a name that promises another format."""
+    name = instance.problem.name
+    if (plan := entry_of(name).plan) is None:
+        others = " and ".join(other for other, entry in CATALOG.items() if entry.plan)
+        raise InputError(f"{name} has no plan to write, only a solution; plans are for {others}")
+    if suffix_of(path) == ".json":
+        raise InputError(f"{path}: a plan is a table; name the file .csv or .tsv")
+    check_suffix(path, [".csv", ".tsv"])
+    return plan
+
+
 def _solution_format(instance: Instance, path: PathLike) -> SolutionFormat:
     own = entry_of(instance.problem.name).solution_format or JSON_SOLUTION
     return SOLUTION_FORMATS.get(suffix_of(path), own)
 
 
-def _format_to_read(instance: Instance, source: Source) -> SolutionFormat:
+def _format_to_read(instance: Instance, source: Source) -> SolutionFormat | PlanFormat:
+    plan = entry_of(instance.problem.name).plan
+    if plan is not None and has_header(source, plan.is_header):
+        return plan
     if source.workbook is not None:
         return CSV_SOLUTION
     if source.suffix == ".tsv" and not has_header(source, is_solution_header):

@@ -7,6 +7,8 @@ import pytest
 
 import co_gym
 from co_gym.catalog import CATALOG
+from co_gym.solvers.scheduling.floor import floor_of
+from co_gym.solvers.scheduling.lower_bound import lower_bound
 
 REFUSED = {"mip/flugpl.mps": "continuous"}
 # The largest gap in percent that any file may have: by `heuristic`, and by the plain greedy rule.
@@ -57,3 +59,27 @@ def test_no_file_is_taken_for_another_problem(shared):
             verdict = str(error)
         undecided = "could be" in verdict and row["problem"] in verdict
         assert verdict == row["problem"] or undecided or row["file"] in REFUSED
+
+
+def test_every_shop_is_recognised_and_no_schedule_or_bound_passes_its_published_value(shared):
+    """The larger shops get only a rule, to keep this quick."""
+    with (table := shared / "more-optima.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["problem"].endswith("job-shop")]
+    for row in rows:
+        instance, value = co_gym.read(shared / row["file"]), float(row["value"])
+        assert (instance.problem.name, instance.size) == (row["problem"], int(row["size"]))
+        solver, worst = ("heuristic", 12) if instance.size <= 20 else ("most-work-remaining", 40)
+        (record,) = co_gym.evaluate([solver], files=[shared / row["file"]], known=table).results
+        assert record["reference_status"] == {row["status"]: 1}
+        assert 0 <= record["gap_percent"] < worst, row["file"]
+        floor = floor_of(instance)
+        assert floor.in_own_unit(lower_bound(floor)) <= value, row["file"]
+    assert rows
+
+
+@pytest.mark.parametrize(
+    ("file", "optimum"), [("jobshop/ft06", 55), ("jobshop/ft10", 930), ("flexible/mk01.txt", 40)]
+)
+def test_the_default_solver_proves_the_classic_shops(shared, file, optimum):
+    result = co_gym.solve(co_gym.read(shared / file), seconds=120)  # however busy the machine
+    assert (result.status, result.objective) == ("optimal", optimum)

@@ -11,7 +11,14 @@ from co_gym.instances import dataset_file
 from co_gym.instances.answers import with_results
 from co_gym.instances.dataset_reading import Reading
 from co_gym.solvers.base import Request
-from co_gym.solving import SOLUTION_FORMATS, Result, results, solution_text, solvers_for
+from co_gym.solving import (
+    SOLUTION_FORMATS,
+    Result,
+    plan_format,
+    results,
+    solution_text,
+    solvers_for,
+)
 from co_gym.support.notes import announce
 from co_gym.support.output import check_suffix, suffix_of, write_whole
 
@@ -28,13 +35,15 @@ def run(
     device: str | None = None,
     out: str | None = None,
     json: str | None = None,
+    plan: str | None = None,
     **settings: Any,
 ) -> None:
-    if out == STANDARD_OUTPUT:
-        raise InputError("--out takes a file name; for standard output use --json -")
+    for flag, path in ("--out", out), ("--plan", plan):
+        if path == STANDARD_OUTPUT:
+            raise InputError(f"{flag} takes a file name; for standard output use --json -")
     check_suffix(out or "", [*SOLUTION_FORMATS, ".npz"])
     check_suffix(json or "", [".json"])
-    check_outputs([out, json], [solver], files)
+    check_outputs([out, json, plan], [solver], files)
     request = Request(**settings)
     # Every mistake is found before the first file is solved.
     problem = problem or trained_on([solver]).get("problem")
@@ -46,6 +55,10 @@ def run(
         dataset = reading.joined()
     elif out is not None and len(instances) > 1:
         raise InputError("--out holds one solution; for several, name a .npz or use --json")
+    if plan is not None:
+        plan_format(instances[0], plan)
+        if len(instances) > 1:
+            raise InputError("--plan holds the plan of one instance; solve them one at a time")
     solvers = solvers_for(instances, None if solver is None else on_device(solver, device), request)
     announce(reading.notes)
 
@@ -60,11 +73,15 @@ def run(
                 print(lines[-1], end="", flush=True)
             stream = sys.stderr if json == STANDARD_OUTPUT else sys.stdout
             print(_summary(instance.name if many else file, result), file=stream, flush=True)
+            if plan is not None and result.feasible:
+                result.save_plan(plan)
+            elif plan is not None:
+                print(f"Nothing was written to {plan}.", file=sys.stderr)
             if dataset is not None or (reading.is_collection and out is None):
                 continue
             if result.feasible and out is not None:
                 result.save(out)
-            elif result.feasible and json is None:
+            elif result.feasible and json is None and plan is None:
                 print(_solution_text(file, result))
             elif out is not None:
                 print(f"Nothing was written to {out}.", file=sys.stderr)

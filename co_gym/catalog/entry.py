@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..formats.base import Format, SolutionFormat
+from ..formats.base import Format, PlanFormat, SolutionFormat
 from ..problem import Instance, Problem, Solution
 from ..rendering.scene import View
 from ..solvers.base import Answer, Budget, Classical
@@ -22,6 +22,8 @@ class Entry:
     formats: Sequence[Format] = ()
     solution_format: SolutionFormat | None = None
     """The field's own. Without one, a solution file is a JSON list."""
+    plan: PlanFormat | None = None
+    """What `--plan` writes."""
     view: View | None = None
     oracle: Valuation = ANY_PROBLEM
     reference: str | None = None

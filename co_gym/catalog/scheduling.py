@@ -1,3 +1,8 @@
+from dataclasses import replace
+
+from ..formats.shop_plan import PLAN
+from ..formats.shop_table import CHOICE_TABLE, OPERATION_TABLE
+from ..formats.shop_text import CHOICES, MATRICES, PAIRS
 from ..problems.scheduling.shop import FlexibleJobShop, JobShop
 from ..rendering.gantt import draw_gantt
 from ..solvers.base import Classical
@@ -15,15 +20,25 @@ _HEURISTICS = {
     "randomised-rules": Classical(rules.randomised_rules),
 }
 
+_JOB_SHOP = Entry(
+    JobShop,
+    exact=exact.ExactShop(exact.exact, max_size=exact.MAX_SIZE, quick_size=6),
+    heuristics=_HEURISTICS,
+    default=Classical(exact.default),
+    polish=tabu.polish,
+    formats=[PAIRS, MATRICES, OPERATION_TABLE],
+    plan=PLAN,
+    oracle=up_to_operations(25),
+    view=draw_gantt,
+)
+_IF_ASKED = [replace(one, only_if_asked=True) for one in (PAIRS, MATRICES)]
+
 ENTRIES = [
-    Entry(
-        problem,
-        heuristics=_HEURISTICS,
-        exact=exact.ExactShop(exact.exact, max_size=exact.MAX_SIZE, quick_size=6),
-        default=Classical(exact.default),
-        polish=tabu.polish,
-        oracle=up_to_operations(most),
-        view=draw_gantt,
-    )
-    for problem, most in ((JobShop, 25), (FlexibleJobShop, 12))
+    _JOB_SHOP,
+    replace(
+        _JOB_SHOP,
+        problem=FlexibleJobShop,
+        formats=[CHOICES, *_IF_ASKED, CHOICE_TABLE],
+        oracle=up_to_operations(12),
+    ),
 ]

@@ -20,6 +20,11 @@ def _cell(label: object) -> str:
     )
 
 
+def spellings(label: object) -> set[str]:
+    """The cells that stand for a name: as we write it, and as a spreadsheet may save it again."""
+    return {_cell(label).strip(), str(label).strip()}
+
+
 def _write(instance: Instance, solution: Solution, objective: float, separator: str = ",") -> str:
     nested = any(isinstance(part, list) for part in solution)
     parts = solution if nested else [[label] for label in solution]

@@ -7,7 +7,7 @@ from itertools import takewhile
 from ..problem import Instance, Problem
 from .base import Format, Source
 from .sum_rows import hints_at_summary, is_summary, sum_rows
-from .table import SUFFIXES, Table, as_ids, has_header, rows, without_unit
+from .table import SUFFIXES, Table, as_ids, columns_named, has_header, rows, without_unit
 
 # The names of each column, the most telling first.
 WEIGHT = ("weight", "weights", "mass", "cost")
@@ -32,24 +32,8 @@ def given_capacity(problem: Problem, in_file: float | None) -> float | None:
     return in_file if option is None else option
 
 
-def _columns(header: Sequence[str], names: Iterable[str]) -> list[str]:
-    """The columns with the first of `names` that is there. A unit may follow, as in weight (kg)."""
-    for name in names:
-        if found := [column for column in header if without_unit(column) == name]:
-            return found
-    return []
-
-
-def _column(table: Table, names: Iterable[str]) -> str | None:
-    found = _columns(table.header, names)
-    if len(set(found)) > 1:
-        message = f"the columns {found[0]!r} and {found[-1]!r} mean the same; keep one"
-        raise table.source.error(message, table.header_line)
-    return found[0] if found else None
-
-
 def _is_header(cells: Sequence[str]) -> bool:
-    return bool(_columns(cells, WEIGHT) and _columns(cells, VALUE))
+    return bool(columns_named(cells, WEIGHT) and columns_named(cells, VALUE))
 
 
 def _capacity_row(table: Table, line: int, cells: Iterable[str]) -> str | None:
@@ -107,13 +91,13 @@ def _check_sums(
 
 def _read(source: Source, problem: Problem) -> Instance:
     table = Table(source, _is_header, "weight and value")
-    used = [_column(table, names) for names in (WEIGHT, VALUE, CAPACITY, QUANTITY)]
+    used = [table.column(names) for names in (WEIGHT, VALUE, CAPACITY, QUANTITY)]
     weight, value, capacity, quantity = used
     for other in filter(re.compile("weight|mass").search, table.header):
         if without_unit(weight or "") == "cost":
             message = f"either {other!r} or {weight!r} could be the weight; call that column weight"
             raise source.error(message, table.header_line)
-    name = _column(table, NAME) or table.first_column()
+    name = table.column(NAME) or table.first_column()
     above = takewhile(lambda row: row[0] < table.header_line, rows(source, table.separator))
     stated = [(line, cell) for line, cells in above if (cell := _capacity_row(table, line, cells))]
     names: list[tuple[int, str]] = []

@@ -7,12 +7,13 @@ import numpy as np
 from ..problem import Instance, Problem
 from ..problems.logic.bipartite import MAX_ENTRIES
 from .base import Format, Source
+from .shop_text import is_shop
 
 _HEADER = re.compile(r"\s*(\d{1,9})[ \t]+(\d{1,9})[ \t]+[\d.]+[ \t]*[\r\n]", re.ASCII)
 
 
 def _recognises(source: Source) -> bool:
-    if not (header := _HEADER.match(source.text)):
+    if not (header := _HEADER.match(source.text)) or is_shop(source):
         return False
     count = _token_count(int(header[1]), int(header[2]))
     return source.suffix == ".dat" or len(source.text.split(maxsplit=count)) == count

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..problem import Instance, Problem
 from ..problems.selection.set_cover import MAX_ELEMENTS, SetCover
 from .base import Format, Source
+from .shop_text import is_shop
 
 _TOKEN = re.compile(r"\S+")
 
@@ -75,10 +76,12 @@ def _read(source: Source, problem: Problem) -> Instance:
 
 def _recognises(source: Source) -> bool:
     """Graph and knapsack files also open with two counts, but no long row follows them. A file
-    with short rows is a set cover only if all of it reads as one."""
+    with short rows, or with a shop's, is a set cover only if all of it reads as one."""
     head = [text.split(maxsplit=4) for _, text in islice(source.lines(), 2)]
     if len(head) == 2 and len(head[0]) == 2 and len(head[1]) > 3:
-        return all(token.replace(".", "").isdigit() for token in head[0] + head[1][:4])
+        numeric = all(token.replace(".", "").isdigit() for token in head[0] + head[1][:4])
+        if not is_shop(source):
+            return numeric
     try:
         _parse(source, SetCover.max_size)
     except InputError:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -87,6 +87,14 @@ class Table:
     def _body(self) -> Iterator[Row]:
         return islice(rows(self.source, self.separator), self._above + 1, None)
 
+    def column(self, names: Iterable[str]) -> str | None:
+        """The one with the first of `names` that is there."""
+        found = columns_named(self.header, names)
+        if len(set(found)) > 1:
+            message = f"the columns {found[0]!r} and {found[-1]!r} mean the same; keep one"
+            raise self.source.error(message, self.header_line)
+        return found[0] if found else None
+
     def first_column(self) -> str:
         """Its heading. A filled one that has none, such as pandas' index, is given one."""
         headed = next(index for index, heading in enumerate(self.header) if heading)
@@ -134,6 +142,13 @@ def has_header(source: Source, is_header: Callable[[Sequence[str]], bool]) -> bo
     except FileError:
         return False
     return True
+
+
+def columns_named(header: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The columns with the first of `names` that is there. A unit may follow, as in weight (kg)."""
+    plain = list(map(without_unit, header))
+    wanted = next((name for name in names if name in plain), None)
+    return [column for column, name in zip(header, plain, strict=True) if name == wanted]
 
 
 def without_unit(heading: str) -> str:

@@ -75,6 +75,9 @@ class Shop(Problem):
         data = shop_arrays(
             lengths, choices, [index[one] for one in machines], durations, len(names)
         )
+        for kind in names, jobs if isinstance(jobs, Mapping) else ():
+            if len(set(map(_text, kind))) < len(kind):
+                raise InputError("two names read the same, as 1 and '1' do; rename one")
         labels = None
         if isinstance(jobs, Mapping) or names != list(range(len(names))):
             steps = (step for length in lengths for step in range(length))
@@ -208,11 +211,12 @@ class Shop(Problem):
     def from_labels(self, instance: Instance, solution: Solution) -> Solution:
         if instance.labels is None:
             return solution
+        # By their text, since a CSV file cannot tell the job "7" from the machine 7.
         jobs, machines = (
-            {name: at for at, name in enumerate(one)} for one in names_of(instance)[:2]
+            {_text(name): at for at, name in enumerate(one)} for one in names_of(instance)[:2]
         )
         try:
-            return [[jobs[job], machines[machine]] for job, machine in solution]
+            return [[jobs[_text(job)], machines[_text(machine)]] for job, machine in solution]
         except KeyError as error:
             raise InvalidSolution(f"{error} is not a job or a machine of this shop") from None
         except (TypeError, ValueError):
@@ -257,6 +261,10 @@ class FlexibleJobShop(Shop):
 def _check_generated(count: int, options: int) -> None:
     if options > MAX_OPTIONS or count * options > 50 * MAX_OPTIONS:
         raise InputError("these shops would be too large; use fewer of them, or fewer machines")
+
+
+def _text(name: Any) -> str:
+    return str(tuple(name) if isinstance(name, list) else name)  # JSON turns a tuple into a list
 
 
 def _options(operation: Any) -> list[Any]:
