@@ -79,5 +79,5 @@ def test_the_gallery_has_every_problem():
 
 def test_the_api_reference_matches_the_docstrings():
     """Making it also fails if any public argument is not described."""
-    made = runpy.run_path(ROOT / "docs" / "make_api.py")["page"]()
+    made = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["page"]()
     assert made == (ROOT / "docs" / "api.md").read_text("utf-8"), "run: python docs/make_api.py"

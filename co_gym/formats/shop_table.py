@@ -1,6 +1,7 @@
 """A shop in a table: a job, a machine and a duration a row, and perhaps an operation."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -66,7 +67,7 @@ def _read(source: Source, problem: Problem) -> Instance:
         raise source.error("there are no operations under the header", table.header_line)
     uses = {"jobs": job, "operations": operation, "machines": machine, "durations": duration}
     table.describe("a shop", uses)
-    for names in (shop, machines):
+    for names in list(shop), list(machines), *map(list, shop.values()):
         _warn_of_like_names(source, names)
     return _instance(problem, _in_order(source, shop), list(machines))
 
@@ -112,7 +113,8 @@ def _warn_of_scattered_choices(source: Source, operations: Operations) -> None:
 def _warn_of_like_names(source: Source, names: Iterable[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        if (other := seen.setdefault("".join(name.casefold().split()), name)) != name:
+        plain = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        if (other := seen.setdefault(plain, name)) != name:
             source.warn(f"took {other[:40]!r} and {name[:40]!r} for different names")
             return
 

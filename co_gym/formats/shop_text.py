@@ -83,7 +83,7 @@ def _read_choices(source: Source, problem: Problem) -> Instance:
 
 
 def _job_of_choices(file: ShopLines, line: int, fields: list[str]) -> list[dict[int, float]]:
-    source, tokens, job = file.source, iter(fields[1:]), []
+    source, tokens, job = file.source, iter(fields[1:]), list[dict[int, float]]()
     count = source.whole(fields[0], line, "the number of operations", 1, MAX_OPTIONS)
 
     def take() -> str:
@@ -113,7 +113,9 @@ def _prevails(layout: RowTest, source: Source) -> bool:
         return False
     rows = [fields for _, fields in islice(rest, ROWS_SAMPLED)]
     layouts = [_is_row_of_choices, _is_row_of_pairs] if len(counts) == 2 else [_is_row_of_choices]
-    votes = {fits: sum(fits(row, int(counts[1])) for row in rows) for fits in layouts}
+    votes: dict[RowTest, int] = {
+        fits: sum(fits(row, int(counts[1])) for row in rows) for fits in layouts
+    }
     own, one_a_job = votes.get(layout, 0), len(rows) == int(counts[0])
     return own == max(votes.values()) > 0 and 2 * own + one_a_job > len(rows)
 

@@ -98,6 +98,8 @@ def test_numbered_operations_go_by_their_numbers(write, prefix):
     ("text", "warning"),
     [
         (TABLE + "stool,Saw,1\n", "'saw' and 'Saw'"),
+        (TABLE + "caf\u00e9,saw,1\ncafe\u0301.,saw,1\n", "different names"),
+        (CHOICE_TABLE + "b,Cut,laser,1\n", "'cut' and 'Cut'"),
         (CHOICE_TABLE + "a,weld,torch,1\na,cut,shears,1\n", "number the operations"),
         ("job,machine,duration,due\na,saw,1,5\n", "'due' unused"),
     ],

@@ -164,14 +164,15 @@ class Shop(Problem):
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
         """Where the mask rules the solution out, these build one that is at least as good."""
         data, times = instance.data, timetable(instance, solution)
-        names = "job_starts option_starts slot_starts slot_jobs option_machines option_durations"
-        arrays = (np.ascontiguousarray(getattr(data, name)) for name in names.split())
-        shop: Any = self.one_machine, *arrays, len(data.has_machine)
-        actions = follow(*shop, times.positions.argsort(), times.options, True)
-        if not len(actions):
+        by_start = np.lexsort((times.positions, times.starts))
+        for order, insist in (times.positions.argsort(), True), (by_start, False):
             actions = follow(
-                *shop, np.lexsort((times.positions, times.starts)), times.options, False
-            )
+                self.one_machine, data.job_starts, data.option_starts, data.slot_starts,
+                data.slot_jobs, data.option_machines, data.option_durations, len(data.has_machine),
+                order, times.options, insist,
+            )  # fmt: skip
+            if len(actions):
+                break
         return actions.tolist()
 
     def playable(self, instance: Instance, solution: Solution) -> Solution:

@@ -4,7 +4,7 @@ Operation K stands for "none": it takes no time, and ends at 0. Links are unsign
 would check a signed index for being negative.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,14 +66,15 @@ def move(floor: Floor, graph: Sequences, operation: int, option: int, behind: in
         graph.firsts[floor.machines[graph.options[operation]]] = after
     _link(floor, graph, operation, option, behind)
 
-    here, ahead = np.int64(graph.positions[operation]), graph.after[operation]
+    here: Any = np.int64(graph.positions[operation])
+    ahead = graph.after[operation]
     low = high = here
     if behind != none and graph.positions[behind] > here:
         high = np.int64(graph.positions[behind])
-        _carry(graph, graph.job_before, graph.before, here, high, 1)
+        _carry(graph, graph.job_before, graph.before, here, int(high), 1)
     elif ahead != none and graph.positions[ahead] < here:
         low = np.int64(graph.positions[ahead])
-        _carry(graph, graph.job_after, graph.after, here, low, -1)
+        _carry(graph, graph.job_after, graph.after, here, int(low), -1)
     _retime(graph, low, high)
 
 

@@ -6,7 +6,7 @@ and Gambardella 2000). Each is judged by the longest path through what it moves,
 present heads and tails. It is tabu if it undoes a recent change of order or of machine.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,9 +32,9 @@ class Memory(NamedTuple):
 class Choice(NamedTuple):
     estimate: float
     ties: int
-    operation: int
-    option: int
-    behind: int
+    operation: Any  # these three are np.int64
+    option: Any
+    behind: Any
 
 
 @kernel(**PLAIN)
@@ -159,7 +159,8 @@ def _best_transfer(
             if option == graph.options[operation]:
                 continue
             shortest, place = np.inf, none
-            behind, ahead = np.uint32(none), graph.firsts[floor.machines[option]]
+            behind: Any = np.uint32(none)
+            ahead = graph.firsts[floor.machines[option]]
             while True:
                 around = max(ends[earlier], ends[behind]) + max(reach[later], reach[ahead])
                 # Before an operation that ends by the time this one is ready, no place is better.
