@@ -176,6 +176,21 @@ def test_a_plug_in_can_have_all_that_a_built_in_has(cli, write, tmp_path):
         )
 
 
+def test_a_plug_ins_functions_may_write_in_the_instance_that_they_are_given():
+    def striking_out(instance, solution=None):
+        picked = largest(instance)
+        instance.data.values[picked] = -1
+        return picked
+
+    co_gym.register(
+        Pick, heuristics={"striking": striking_out}, exact=striking_out, polish=striking_out
+    )
+    instance = Pick(k=2).build([1, 2, 3, 4])
+    for solver in ("striking", "exact"):
+        assert co_gym.solve(instance, solver, polish=True).objective == 7
+    assert instance.data.values.tolist() == [1, 2, 3, 4]
+
+
 def test_an_exact_solver_that_runs_out_of_time_proves_nothing():
     def exact(instance, seconds):
         assert 0 < seconds <= 7

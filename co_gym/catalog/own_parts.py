@@ -14,6 +14,7 @@ from ..rendering.own_view import draw_own
 from ..rendering.scene import View
 from ..solvers.agent_names import PRETRAINED, UNTRAINED
 from ..solvers.base import Answer, Budget, Classical
+from ..solvers.functions import lent
 from ..solvers.random_play import random_play
 
 RESERVED_SOLVERS = ("exact", "heuristic", "random", "human", PRETRAINED, UNTRAINED)
@@ -67,19 +68,19 @@ def _check_table(what: str, functions: Any) -> None:
 
 
 def _answer(heuristic: Function, instance: Instance, budget: Budget) -> Answer:
-    return Answer(as_lists(heuristic(instance)))
+    return Answer(as_lists(heuristic(lent(instance))))
 
 
 def _proof(solver: Function, instance: Instance, budget: Budget) -> Answer:
     limit = {"seconds": budget.left} if "seconds" in inspect.signature(solver).parameters else {}
     try:
-        return Answer(as_lists(solver(instance, **limit)), proved=True)
+        return Answer(as_lists(solver(lent(instance), **limit)), proved=True)
     except TimeoutError:
         return Answer(None)
 
 
 def _polished(search: Function, instance: Instance, solution: Solution, budget: Budget) -> Solution:
-    return as_lists(search(instance, solution))
+    return as_lists(search(lent(instance), solution))
 
 
 def _has_suffix(suffix: str, source: Source) -> bool:

@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy, deepcopy
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -50,12 +52,12 @@ class OwnFunction(Player):
             if first and getattr(error, "obj", observation) is observation:
                 raise _WantsInstance from None
             raise
-        if first and isinstance(action, list | tuple | range):
+        if first and (isinstance(action, list | tuple | range) or np.size(action) > 1):
             raise _WantsInstance
         return [int(action)]
 
     def _solution(self, instance: Instance) -> Solution | None:
-        problem, solution = instance.problem, as_lists(self.player(instance))
+        problem, solution = instance.problem, as_lists(self.player(lent(instance)))
         if solution is None:
             return None
         try:
@@ -66,6 +68,12 @@ class OwnFunction(Player):
             subject = instance.name or "an instance"
             raise InvalidSolution(f"{self}'s solution to {subject} is not valid: {error}") from None
         return solution
+
+
+def lent(instance: Instance) -> Instance:
+    """A copy for a user's function, which may write in its arrays, as by striking out the places
+    that it has visited. The checker and the other solvers must see the original."""
+    return replace(instance, data=deepcopy(instance.data), labels=copy(instance.labels))
 
 
 class _WantsInstance(Exception):

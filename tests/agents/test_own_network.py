@@ -216,6 +216,8 @@ def test_a_function_from_an_instance_to_a_solution_is_a_solver():
         (lambda x: list(range(x.size)), 16),
         (lambda x: co_gym.solve(x, "exact").solution, 14),
         (lambda x: list("acbd"), 14),
+        (lambda x: np.arange(4), 16),
+        (lambda instance: instance.data.geometry.fill(0) or range(4), 16),
         (lambda instance: None, None),
     ):
         assert co_gym.solve(square, function).objective == objective
