@@ -63,7 +63,9 @@ class Outside(NeuralSolver):
             return "it reads move features, and this problem has none"
         if shapes not in self._faults:
             policy = OwnNetwork(self._network, shapes.layout, self._only_shapes)
-            self._faults[shapes] = policy.refuse(rollouts) or policy.fault(shapes)
+            self._faults[shapes] = (
+                policy.refuse(rollouts) or policy.fault(shapes) or policy.undefined_at(rollouts)
+            )
         return self._faults[shapes]
 
     def refuse(self, instance: Instance, request: Request) -> str | None:

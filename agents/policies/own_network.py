@@ -85,6 +85,12 @@ class OwnNetwork(Policy):
             return f"{self._name} fails on a batch of observations: {type(error).__name__}: {cause}"
         return None
 
+    def undefined_at(self, opening: Rollouts) -> str | None:
+        """It takes a real first state, since the made-up ones of `fault` may well give NaN."""
+        with self.playing():
+            logits = self.judge(self.prepare(opening), opening)[0]
+        return f"{self._name} returns NaN for a legal action" if np.isnan(logits).any() else None
+
     @contextmanager
     def playing(self) -> Iterator[None]:
         """The network may be the caller's own object, so it is left as it was found."""

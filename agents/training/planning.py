@@ -104,7 +104,9 @@ def new_config(asked: Asked) -> Config:
     if first is not None:
         first.check_fit(config)
     elif config.recipe.from_outside:
-        config.new_policy()  # which tries the network on one observation
+        policy = config.new_policy()  # which tries the network on made-up observations
+        if fault := policy.undefined_at(example):
+            raise InputError(fault)
     return config
 
 

@@ -112,7 +112,7 @@ def test_the_hook_encodes_each_instance_once(tmp_path):
     encoded, env = [], gym.make("co_gym/TSP-v0", size=6)
     network = Counted(env.observation_space, env.action_space)
     co_gym.solve(Dataset.generate("tsp", size=6, count=1)[0], network, decode="sample", samples=50)
-    assert encoded[-1] == 1 == encoded.count(1)
+    assert encoded == [2, 1, 1]  # two trials of the network, and then once for all 50 samples
     assert network.training
 
 
@@ -157,6 +157,7 @@ def test_a_run_folder_names_no_code_and_needs_the_class_again(cli, tmp_path):
         (lambda self, seen: seen["nodes"], r"logits of shape \(2, 5, 2\).*here \(2, 5\)"),
         (lambda self, seen: seen["nodes"][0, :, 0], r"logits of shape \(5,\)"),
         (lambda self, seen: (seen["nodes"], 0), "float tensor of logits, not tuple"),
+        (lambda self, seen: (seen["nodes"][..., 0] - 2).sqrt(), "returns NaN for a legal action"),
         (lambda self, seen: seen["edges"], "fails on a batch of observations: KeyError: 'edges'"),
     ],
 )
