@@ -9,6 +9,7 @@ from typing import Any
 
 from co_gym.errors import InputError
 from co_gym.instances.augmented import Augmentation
+from co_gym.instances.dataset_reading import as_names
 from co_gym.instances.sizes import Size
 from co_gym.problem import Instance
 from co_gym.solvers.base import CORES
@@ -39,7 +40,7 @@ def train(
     size: Size | None = None,
     options: Mapping[str, Any] | None = None,
     instances: Iterable[Instance] | None = None,
-    files: PathLike | Sequence[PathLike] = (),
+    files: PathLike | Sequence[PathLike] | None = None,
     augment: Augmentation | None = None,
     init: PathLike | Agent | None = None,
     minutes: float | None = None,
@@ -83,8 +84,8 @@ def train(
         raise InputError(f"out must be a folder's name, not {out!r}")
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one row of metrics, not {callback!r}")
-    files = [files] if isinstance(files, str | os.PathLike) else files
-    asked = Asked(problem, size, options or {}, instances, files, augment, init, network, settings)
+    names = [] if files is None else as_names(files)
+    asked = Asked(problem, size, options or {}, instances, names, augment, init, network, settings)
     run = Run(out)
     with _joined() as ranks, ExitStack() as held:
         # Only the leader looks at the folder and the settings; the other ranks follow it.

@@ -38,7 +38,7 @@ class Reading:
         self.notes: list[tuple[str, Sequence[str]]] = []
         self.parts: list[Part] = []
         files, folders = [], False
-        for path in _as_names(paths):
+        for path in as_names(paths):
             notes: list[str] = []
             files += files_in(path, notes) if os.path.isdir(path) else [path]
             folders |= os.path.isdir(path)
@@ -96,7 +96,7 @@ class Reading:
         return Part(file, contents, many)
 
 
-def _as_names(paths: PathLike | Iterable[PathLike]) -> list[str]:
+def as_names(paths: PathLike | Iterable[PathLike]) -> list[str]:
     several = isinstance(paths, Iterable) and not isinstance(paths, str)
     given: list[Any] = list(paths) if several else [paths]  # type: ignore[arg-type]
     if not given:
