@@ -51,8 +51,8 @@ class FirstWeights:
         """The settings to resolve: the network's, which cannot change, and new defaults."""
         theirs, recipe = self.config.settings, self.config.recipe
         given = {**given, "agent": theirs.agent} if self.config.network else given
-        asked = changed(theirs, recipe, given)
         names = ("agent", "preset", *recipe.settings, *recipe.own_settings)
+        asked = changed(theirs, recipe, {name: given[name] for name in names if name in given})
         had, wanted = ({**asdict(one), **one.own} for one in (theirs, asked))
         for name in names:
             if wanted[name] != had[name]:

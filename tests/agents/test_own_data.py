@@ -122,6 +122,13 @@ def test_a_fine_tuned_run_that_gets_worse_keeps_its_first_weights(tmp_path):
     np.testing.assert_equal(weights(run), weights(WEIGHTS / "tsp"))
 
 
+def test_taught_weights_can_go_on_by_reinforce(tmp_path):
+    taught, run = tmp_path / "taught", tmp_path / "run"
+    agents.train("sort", size=5, algorithm="cross-entropy", steps=1, out=taught, **TINY)
+    agents.train(size=5, init=taught, algorithm="reinforce", steps=1, batch=4, out=run)
+    assert metrics(run)[0]["validation_objective"] == metrics(taught)[-1]["validation_objective"]
+
+
 def test_a_resumed_run_on_data_equals_an_unbroken_one(tmp_path):
     data = Dataset.generate("tsp", size=(6, 9), count=10)
     agents.train(instances=data, steps=8, out=tmp_path / "whole", **TINY)
@@ -223,6 +230,7 @@ def test_mistakes_are_named_before_anything_is_written(days, tmp_path, tsp_run):
         ({"problem": "sdvrp", "init": WEIGHTS / "cvrp"}, "do not fit these sdvrp instances"),
         ({"problem": "tsp", "init": tsp_run, "width": 32}, "are for width 64, not 32"),
         ({"problem": "tsp", "init": "pretrained", "agent": "pointer"}, "for agent attention"),
+        ({"problem": "clique", "init": "pretrained", "algorithm": "reinforce"}, "learns by dqn"),
         ({"problem": "tsp", "init": tmp_path / "none"}, "does not exist"),
         (
             {
