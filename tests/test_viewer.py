@@ -239,3 +239,11 @@ def test_mistakes_are_named(arguments, settings, message, tmp_path, monkeypatch)
     with pytest.raises(co_gym.InputError, match=message):
         co_gym.watch(*arguments, **settings)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("solver", ["exact", "heuristic"])
+def test_an_infeasible_instance_is_called_so(solver):
+    costs = np.ones((4, 4))
+    costs[0, 2:] = costs[2:, 0] = np.inf  # the first city has only one road
+    with pytest.raises(co_gym.InputError, match="is proved infeasible, so there is no solution"):
+        compare(co_gym.make_instance("tsp", costs=costs), solver)

@@ -40,6 +40,8 @@ class Comparison:
         for result, (_, solver) in zip(found, solvers, strict=True):
             track = Track.of(solver_title(result.solver, result.decode, result.best_of), result)
             if not track.actions:
+                if self.best.status == "infeasible":
+                    raise _infeasible(instance)
                 raise InputError(f"{result.solver} found nothing that the environment can replay")
             as_played = result.actions and not request.polish and result.decode != "rebuild"
             if isinstance(solver, Explains) and as_played:
@@ -100,13 +102,18 @@ class Comparison:
         return f"{said}: {amount} {'worse' if shortfall > 0 else 'better'} than the {target}"
 
 
+def _infeasible(instance: Instance) -> InputError:
+    subject = instance.name or "the instance"
+    return InputError(f"{subject} is proved infeasible, so there is no solution to watch")
+
+
 def _best(instance: Instance, found: Sequence[Result], oracle: Oracle | None) -> Result:
     """A proved result if there is one, and otherwise the best, the earliest among equals."""
     sign = 1 if instance.problem.maximize else -1
 
-    def merit(result: Result) -> tuple[bool, float]:
+    def merit(result: Result) -> tuple[bool, float, bool]:
         objective = -np.inf if result.objective is None else sign * result.objective
-        return result.status == "optimal", objective
+        return result.status == "optimal", objective, result.status == "infeasible"
 
     if not any(result.status == "optimal" for result in found):
         found = [*found, solve(instance, seconds=REFERENCE_SECONDS)]
