@@ -8,7 +8,7 @@ from .base import Source
 MOST_LISTED = 12
 
 _RULE = re.compile(
-    r"window|time|earl(y|iest)|latest|deadline|duration|service|priorit|demand|capacit|weight"
+    r"window|time|earl(y|iest)|latest|deadline|duration|service|priorit|capacit|weight"
     r"|volume|pick.?up|deliver|vehicle|truck|skill|require|mandator|forbid|conflict|preced|depend"
     r"|limit|budget|prize|penalt|profit|cost|direct|one.?way|quantit"
     r"|(?<![a-z])(tw|due|ready|open(s|ing)?|clos(es?|ing)|start|end|from|until|before|after|min|max"

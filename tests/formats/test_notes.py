@@ -34,12 +34,17 @@ def test_the_notes_name_the_columns_the_title_and_the_depot(write):
         (STOPS, "cvrp", "Due", "soon"),
         (STOPS, "cvrp", "ab", "9:30"),
         (STOPS, "cvrp", "Paletten", "2"),
+        (STOPS, "cvrp", "second demand", "2"),
         (ITEMS, "knapsack", "litres", "1.5"),
     ],
 )
 def test_an_unused_column_that_may_be_a_rule_is_a_warning(write, text, problem, heading, cell):
     with pytest.warns(co_gym.InputWarning, match=f"a.csv: left the column '{heading}' unused"):
         co_gym.read(write("a.csv", with_column(text, heading, cell)), problem, capacity=5)
+
+
+def test_demands_are_no_rule_where_there_is_no_capacity(write):
+    assert "left the column 'demand' unused" in co_gym.read(write("a.csv", STOPS)).notes
 
 
 def test_a_row_that_looks_more_like_the_depot_is_pointed_out(write):
