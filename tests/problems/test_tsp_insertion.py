@@ -40,6 +40,14 @@ def test_a_tour_gets_actions_only_if_they_build_it():
     assert problem.actions(hexagon, [0, 3, 1, 4, 2, 5]) == []
 
 
+def test_the_search_for_actions_gives_up_on_a_large_tour():
+    """Without a bound on its work, this would take hours."""
+    (instance,) = TSP(insertion=True).test_instances(0, 1, 100_000)
+    result = co_gym.solve(instance, lambda instance: range(instance.size))
+    assert result.feasible
+    assert result.actions == []
+
+
 def test_an_inserting_agent_solves_a_plain_instance(tmp_path):
     agent = agents.train("tsp", size=6, steps=2, options={"insertion": True}, out=tmp_path)
     result = agent.solve(TSP().test_instances(0, 1, 9)[0], decode="multistart")

@@ -16,6 +16,8 @@ from .neighbours import neighbour_lists
 from .roads import longest_ordinary
 
 ATTEMPTED_CITIES = 5000
+MOST_DETOURS = 30_000_000
+"""To work out in all attempts. One alone can take time in the cube of the size."""
 NEIGHBOURS = 10
 
 
@@ -98,18 +100,21 @@ def tour_so_far(state: Arrays) -> list[int]:
 
 def building_order(metric: int, geometry: np.ndarray, tour: Sequence[int]) -> list[int]:
     """An order of insertion that builds the tour, or nothing if a few attempts find none."""
-    rng = np.random.default_rng(0)
+    rng, allowed = np.random.default_rng(0), np.array([MOST_DETOURS])
     for attempt in range(1 + ATTEMPTED_CITIES // len(tour)):
         order, jitter = np.array(tour), rng.lognormal(0, min(attempt / 10, 1), len(tour))
-        if _take_apart(metric, geometry, order, jitter):
+        if _take_apart(metric, geometry, order, jitter, allowed):
             return order.tolist()
     return []
 
 
 @kernel()
-def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.ndarray) -> bool:
+def _take_apart(
+    metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.ndarray, allowed: np.ndarray
+) -> bool:
     """Move cities to the end of `tour`, each one that would go back where it was, and those with
-    a short edge first, as farthest insertion would have added them last. False if none would."""
+    a short edge first, as farthest insertion would have added them last. False if none would,
+    or once the detours `allowed` (1,) are used up."""
     for size in range(len(tour), 3, -1):
         edges = np.empty(size)
         for at in range(size):
@@ -117,16 +122,18 @@ def _take_apart(metric: int, geometry: np.ndarray, tour: np.ndarray, jitter: np.
                 distance(metric, geometry, tour[at], tour[(at + 1) % size]) * jitter[tour[at]]
             )
         for _ in range(size):
+            allowed[0] -= size
+            if allowed[0] < 0:
+                return False
             at = int(np.argmin(edges))
             edges[at] = np.inf
-            city, least = tour[at], np.inf
+            city, before, after = tour[at], tour[(at - 1) % size], tour[(at + 1) % size]
+            own = detour_by(metric, geometry, before, city, after)
             for offset in range(1, size - 1):
                 a, b = tour[(at + offset) % size], tour[(at + offset + 1) % size]
-                least = min(least, detour_by(metric, geometry, a, city, b))
-            if (
-                detour_by(metric, geometry, tour[(at - 1) % size], city, tour[(at + 1) % size])
-                <= least
-            ):
+                if detour_by(metric, geometry, a, city, b) < own:
+                    break
+            else:
                 break
         else:
             return False
