@@ -32,6 +32,10 @@ from .recipe import PUBLISHED, Preset, Recipe
 
 HEADS = 4
 SUCCESSOR_WIDTH = 16
+MOST_AT_ONE_GO, ROWS_AT_ONCE = 1000, 32
+"""Above so many nodes, play on a CPU attends from a few rows at a time, which stay in the cache."""
+LEAST_SCORE = -50.0
+"""Below a row's best. Smaller weights change no sum, but soon are denormal and slow to multiply."""
 
 
 class Relations(NamedTuple):
@@ -80,18 +84,30 @@ class EncoderLayer(nn.Module):
 
     def forward(self, nodes: Tensor, bias: Tensor, relations: Relations) -> Tensor:
         queries, keys, values = split_heads(self.project(nodes), 3 * HEADS).chunk(3, dim=1)
-        weights = torch.softmax(queries / keys.shape[3] ** 0.5 @ keys.transpose(2, 3) + bias, dim=3)
-        nodes = nodes + self.combine(join_heads(weights @ values))
-        if self.from_offsets is not None:
-            nodes = nodes + self.from_offsets(join_heads(self._offsets(weights, relations)))
+        count, queries = nodes.shape[1], queries / keys.shape[3] ** 0.5
+        in_parts = count > MOST_AT_ONE_GO and nodes.is_cpu and not torch.is_grad_enabled()
+        at_once, parts = ROWS_AT_ONCE if in_parts else count, []
+        if in_parts:
+            keys, values = keys.contiguous(), values.contiguous()
+        for rows in (slice(at, at + at_once) for at in range(0, count, at_once)):
+            scores = queries[:, :, rows] @ keys.transpose(2, 3) + bias[:, :, rows]
+            if in_parts:
+                scores.sub_(scores.amax(dim=3, keepdim=True)).clamp_(min=LEAST_SCORE)
+            weights = torch.softmax(scores, dim=3)
+            part = nodes[:, rows] + self.combine(join_heads(weights @ values))
+            if self.from_offsets is not None:
+                part = part + self.from_offsets(join_heads(self._offsets(weights, relations, rows)))
+            parts.append(part)
+        nodes = torch.cat(parts, dim=1) if in_parts else parts[0]
         return nodes + self.feed_forward(nodes)
 
-    def _offsets(self, weights: Tensor, relations: Relations) -> Tensor:
-        """(B, heads, N, 2): where the nodes that a head attends to lie, seen from each node."""
+    def _offsets(self, weights: Tensor, relations: Relations, rows: slice) -> Tensor:
+        """(B, heads, rows, 2): where the nodes that a head attends to lie, seen from each row."""
         if relations.points is not None:
             centres = (weights.flatten(1, 2) @ relations.points).unflatten(1, (HEADS, -1))
-            return centres - relations.points[:, None]
-        return torch.einsum("bhij,bcij->bhic", weights, relations.pairs)
+            return centres - relations.points[:, None, rows]
+        assert relations.pairs is not None
+        return torch.einsum("bhij,bcij->bhic", weights, relations.pairs[:, :, rows])
 
 
 class FastAttentionPolicy(Policy):
