@@ -115,7 +115,7 @@ def verdict(curves: Curves, maximize: bool) -> str:
         # The two sets differ in difficulty, so only a distance that has grown counts.
         apart = new[end].mean() - seen[end].mean() - max(0, new[0] - seen[0])
         if curves.are_gaps and apart > max(noise, WIDE_SHARE * abs(new[end].mean())):
-            said = f"This run overfits, though its held-out gap has not got worse. {said}"
+            said = f"This run overfits, though its held-out gap is not clearly worse. {said}"
     if curves.kept is not None:
         said += f" The checkpoint kept is that of minute {curves.minutes[curves.kept]:.3g}."
     return said
