@@ -8,6 +8,8 @@ import signal
 import sys
 from pathlib import Path
 
+from torch import nn
+
 import co_gym
 import co_gym_agents as agents
 from co_gym.rollouts import Rollouts
@@ -44,6 +46,15 @@ def after(owner, name, action):
     setattr(owner, name, both)
 
 
+class Linear(nn.Module):
+    def __init__(self, observation_space, action_space):
+        super().__init__()
+        self.score = nn.Sequential(nn.Dropout(0.1), nn.Linear(2, 1))
+
+    def forward(self, observation):
+        return self.score(observation["nodes"])[..., 0]
+
+
 def every_algorithm():
     batches, steps = [], []
 
@@ -62,6 +73,19 @@ def every_algorithm():
     instance = co_gym.make_instance("tsp", coordinates=[(k, k * k % 7) for k in range(7)])
     for name, settings in RUNS.items():
         agent = agents.train("tsp", out=name, steps=5, **SMALL, **settings)
+        seen[name] = {"steps": steps.copy(), "tour": agent.solve(instance).solution}
+        steps.clear()
+
+    data = co_gym.Dataset.generate("tsp", (5, 7), 30).solved("nearest-neighbour")
+    for name, settings in {
+        "dataset": {"init": "pretrained", "rollouts": 2},
+        "solutions": {"agent": "pointer", "algorithm": "cross-entropy", "width": 32},
+        "own": {"agent": Linear},
+    }.items():
+        for budget in (3, 5):
+            agent = agents.train(
+                instances=data, out=name, steps=budget, resume=budget == 5, batch=4, **settings
+            )
         seen[name] = {"steps": steps.copy(), "tour": agent.solve(instance).solution}
         steps.clear()
 

@@ -17,6 +17,7 @@ from co_gym_agents.training.group import Group
 SCRIPT = Path(__file__).with_name("on_each_rank.py")
 ALGORITHMS = ["shared", "rollout", "critic", "exponential", "ppo"]
 ALGORITHMS += ["cross-entropy", "scheduled-sampling", "e2e", "mixer"]
+ON_A_DATASET = ["dataset", "solutions", "own"]
 
 
 def torchrun(folder, *arguments, restarts=0):
@@ -32,11 +33,12 @@ def test_ranks_learn_as_one_from_different_instances(tmp_path):
     done = torchrun(tmp_path, SCRIPT, "every_algorithm")
     assert done.returncode == 0, done.stderr
     first, second = (json.loads((tmp_path / rank / "seen.json").read_text()) for rank in "01")
-    for name in ALGORITHMS:
+    for name in ALGORITHMS + ON_A_DATASET:
         assert len({step["state"] for step in first[name]["steps"]}) == 5, name
         for ours, theirs in zip(first[name]["steps"], second[name]["steps"], strict=True):
             assert ours["state"] == theirs["state"], name
-            assert ours["size"] == theirs["size"] or name == "ppo", name  # it pads to the largest
+            mixes_sizes = name == "ppo" or name in ON_A_DATASET
+            assert ours["size"] == theirs["size"] or mixes_sizes, name
             assert ours["instances"] != theirs["instances"], name
         assert first[name]["tour"] == second[name]["tour"]
         assert Run(tmp_path / "0" / name).read_checkpoint()[1].step == 5
@@ -51,7 +53,7 @@ def test_ranks_learn_as_one_from_different_instances(tmp_path):
     }.items():
         assert cause in first[f"error {name}"] == second[f"error {name}"]
     assert "another rank has stopped" in first["error abandoned"]
-    runs = {*ALGORITHMS, "timed", "diverged", "abandoned"}
+    runs = {*ALGORITHMS, *ON_A_DATASET, "timed", "diverged", "abandoned"}
     assert {*os.listdir(tmp_path / "0")} == {*runs, "seen.json"}
     assert os.listdir(tmp_path / "1") == ["seen.json"]
 
