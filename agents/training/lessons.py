@@ -17,7 +17,7 @@ from co_gym.errors import InputError
 from co_gym.evaluation import cache
 from co_gym.problem import Instance, Solution, stack
 from co_gym.rollouts import Rollouts, renumber
-from co_gym.solvers.base import Request
+from co_gym.solvers.base import AtMost, Request
 from co_gym.support.streams import stream
 from co_gym.workers.base import HERE, Job, Workers
 
@@ -25,7 +25,7 @@ from ..config import Config
 from ..settings import STORED_SOLUTIONS
 from .ranks import ALONE, Ranks
 
-TEACHER_REQUEST = Request(seconds=2.0)
+TEACHER_SECONDS = 2.0
 
 Episode = list[int]
 
@@ -86,8 +86,10 @@ class Lessons:
         return episodes
 
     def _ask_teacher(self, instances: list[Instance]) -> list[Episode]:
-        teacher = entry_of(self.config.problem.name).solvers[self.config.settings.teacher]
-        answers = self.workers.run(Job(teacher, TEACHER_REQUEST), instances)
+        solvers = entry_of(self.config.problem.name).solvers
+        teacher = solvers[self.config.settings.teacher]
+        request = (AtMost if teacher is solvers["heuristic"] else Request)(TEACHER_SECONDS)
+        answers = self.workers.run(Job(teacher, request), instances)
         return [
             list(map(int, answer.actions)) if answer.actions else _actions(one, answer.solution)
             for one, (answer, _) in zip(instances, answers, strict=True)

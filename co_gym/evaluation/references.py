@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..catalog import entry_of
 from ..problem import Instance, Solution
-from ..solvers.base import Classical, Request
+from ..solvers.base import AtMost, Classical, Request
 from ..solving import Result, checked, results
 from ..workers.base import HERE, Job, Workers
 from . import cache
@@ -59,7 +59,7 @@ def references(
         thorough = entry.heuristics[entry.reference]
         if not thorough.refuse(instances[0], request):
             return map(Reference.of, _remembered(thorough, instances, seconds, workers))
-    heuristic = entry.solvers["heuristic"]
+    heuristic, request = entry.solvers["heuristic"], AtMost(seconds) if quick else request
     return map(Reference.of, results("heuristic", heuristic, instances, request, workers))
 
 

@@ -40,6 +40,16 @@ class Request:
             if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
                 raise InputError(f"{name} must be a positive number, not {value!r}")
 
+    def budget(self) -> "Budget":
+        return Budget(self.seconds, self.seed)
+
+
+class AtMost(Request):
+    """Its seconds are only a cap, so a search that would use any time given takes its usual."""
+
+    def budget(self) -> "Budget":
+        return super().budget().at_most()
+
 
 class Budget:
     """The time left for one instance, and the seed for it."""
@@ -138,7 +148,7 @@ class Classical:
 
     def answers(self, instances: Sequence[Instance], request: Request) -> Iterator[Answer]:
         def answer(instance: Instance) -> Answer:
-            return self.run(instance, Budget(request.seconds, request.seed))
+            return self.run(instance, request.budget())
 
         if not self.uses_threads(instances):
             yield from map(answer, instances)

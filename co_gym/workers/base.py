@@ -29,7 +29,7 @@ class Job:
         with plain_interrupts():
             for one, answer in zip(instances, answers, strict=True):
                 if self.polish and answer.solution is not None and not answer.proved:
-                    budget = Budget(request.seconds, request.seed)
+                    budget = request.budget()
                     polished = self.polish(one, answer.solution, budget)
                     answer = replace(answer, solution=polished, actions=None)
                 yield answer, time.perf_counter() - began

@@ -16,6 +16,7 @@ import co_gym_agents as agents
 from co_gym import Arrays, Dataset, InputError
 from co_gym.problems import Knapsack
 from co_gym.rollouts import Rollouts
+from co_gym.solvers.scheduling import tabu
 from co_gym_agents.decoding.play import play
 from co_gym_agents.policies.base import Moment
 from co_gym_agents.recipes import resolve
@@ -202,3 +203,27 @@ def test_node_policy_and_a_users_network_read_the_moves(tmp_path):
     assert model.policy.mlp_extractor.from_moves[-1].weight.any()
     greedy = mean_objective(data[:3], model)
     assert mean_objective(data[:3], model, decode="beam", samples=1) == greedy
+
+
+def test_tabu_search_is_not_asked_to_use_up_its_time_for_labels_or_validation(
+    tmp_path, monkeypatch
+):
+    told_to, searched = [], tabu.searched
+
+    def spy(floor, start, bound, budget, *rest):
+        told_to.append(budget.chosen)
+        return searched(floor, start, bound, budget, *rest)
+
+    monkeypatch.setattr(tabu, "searched", spy)
+    agents.train(
+        "job-shop", size=7, options={"machines": 2}, algorithm="cross-entropy", batch=2, steps=1,
+        seed=9, workers=1, out=tmp_path / "run",
+    )  # fmt: skip
+    assert told_to == [False] * (128 + 2)
+
+
+def test_the_default_solver_starts_from_the_agent_on_a_large_flow_shop():
+    (shop,) = Dataset.generate("job-shop", 120, 1, machines=12, routing="flow")
+    found = co_gym.solve(shop, seconds=1)
+    assert found.solver == "pretrained+polish"
+    assert found.objective <= co_gym.solve(shop, "pretrained").objective

@@ -7,12 +7,13 @@ import numpy as np
 
 from ...problem import Instance
 from ...support.extras import missing_extra
+from ..agent_names import PRETRAINED, agents_module
 from ..automatic import SECONDS
 from ..base import Answer, Budget, Classical, Request
 from ..watch import QUICK_SIZE, watched
 from .branch_and_bound import branch_and_bound
 from .cp_sat import by_cp_sat, is_modelled_exactly
-from .floor import Floor, Schedule, floor_of
+from .floor import Floor, Schedule, floor_of, schedule_of
 from .lower_bound import concluded, good_enough, lower_bound
 from .rules import best_rule
 from .tabu import searched
@@ -23,6 +24,11 @@ MOST_BRANCHED, NODES_BEFORE_CP_SAT = 64, 100_000
 HOPEFUL_OPERATIONS = 160
 """CP-SAT often proves a shop of this many in the default time, and of twice as many in 16 times
 that. An option beyond an operation's first counts half."""
+AGENT_OPERATIONS = 700
+"""From about this many, tabu search gets further from the shipped agent's schedule than from a
+rule's, most of all where the jobs flow one way."""
+AGENT_STEP_SECONDS, AGENT_SLOT_SECONDS = 2e-5, 6e-8
+"""Roughly what the agent takes for an operation, and for each action that it considers there."""
 WARM_UP_SHARE, PROOF_SHARE = 0.2, 0.85
 ROUNDED = "CP-SAT takes whole numbers, and these durations have too many digits for a proof"
 
@@ -52,6 +58,8 @@ def default(instance: Instance, given: Budget) -> Answer:
     effort = (len(attempt.floor.jobs) + len(attempt.floor.durations)) / 2
     if effort <= HOPEFUL_OPERATIONS * (budget.left / SECONDS) ** 0.25:
         attempt.prove(budget.share(PROOF_SHARE))
+    elif effort >= AGENT_OPERATIONS:
+        attempt.ask_the_agent(budget)
     attempt.search(budget, tireless=True)
     return attempt.answer()
 
@@ -63,7 +71,8 @@ class _Attempt:
         self.instance, self.rng = instance, np.random.default_rng(budget.seed)
         self.floor: Floor = floor_of(instance)
         self.bound, self.best = lower_bound(self.floor), best_rule(self.floor, budget, self.rng)
-        self.method, self.reason = "tabu-search", ""
+        self.method = self.searcher = "tabu-search"
+        self.reason = ""
 
     @property
     def is_open(self) -> bool:
@@ -73,7 +82,20 @@ class _Attempt:
         if self.is_open:
             found = searched(self.floor, self.best, self.bound, budget, self.rng, tireless)
             if found.makespan < self.best.makespan:
-                self.best, self.method = found, "tabu-search"
+                self.best, self.method = found, self.searcher
+
+    def ask_the_agent(self, budget: Budget) -> None:
+        slots = len(self.instance.data.slot_jobs)
+        needed = len(self.floor.jobs) * (AGENT_STEP_SECONDS + AGENT_SLOT_SECONDS * slots)
+        if not self.is_open or needed > budget.left:
+            return
+        agent = agents_module("loading").load(PRETRAINED)
+        (answer,) = agent.answers([self.instance], Request(max(budget.left, needed)))
+        start = schedule_of(self.instance, answer.solution)
+        found = searched(self.floor, start, self.bound, Budget(0), self.rng)  # only to measure it
+        if found.makespan < self.best.makespan:
+            self.best = found
+            self.method = self.searcher = f"{PRETRAINED}+polish"
 
     def prove(self, budget: Budget) -> None:
         self.search(budget.at_most())
