@@ -10,9 +10,10 @@ import numpy as np
 
 from co_gym.errors import InputError
 from co_gym.problem import Instance, Problem
+from co_gym.result import Result
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Answer, Preference, Request
-from co_gym.solving import Result, solve
+from co_gym.solving import solve
 from co_gym.support.output import PathLike
 
 from .config import Config

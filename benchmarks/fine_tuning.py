@@ -1,6 +1,7 @@
-"""Five minutes of fine-tuning on 200 days of one firm, measured on 100 new days.
+"""Five minutes of fine-tuning on 200 days of one firm, measured on 256 new days.
 
-The defaults of fine-tuning were chosen on town 1, and this measures town 0.
+The defaults of fine-tuning were chosen on town 1, and this measures town 0. The references are the best
+of half a second of PyVRP and of the solvers compared.
 """
 
 import runpy
@@ -16,7 +17,7 @@ write_days = runpy.run_path(str(HERE.parent / "examples" / "make_days.py"))["wri
 
 shutil.rmtree(WORK, ignore_errors=True)
 write_days(WORK / "days", 200, seed=0)
-write_days(WORK / "new-days", 100, seed=1)
+write_days(WORK / "new-days", 256, seed=1)
 days, new_days = (
     co_gym.Dataset.read(WORK / one, "cvrp", capacity=40) for one in ("days", "new-days")
 )
@@ -27,7 +28,9 @@ solvers = {
     "savings": "savings",
     "heuristic": "heuristic",
 }
-evaluation = co_gym.evaluate(solvers, instances=new_days, decode=["greedy", "multistart"])
+evaluation = co_gym.evaluate(
+    solvers, instances=new_days, decode=["greedy", "multistart"], reference_seconds=0.5
+)
 print(evaluation)
 kept = "solver", "decode", "mean", "gap_percent", "gap_ci95", "seconds"
 save("fine_tuning", {"overall": [{key: row[key] for key in kept} for row in evaluation.overall]})

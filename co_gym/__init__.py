@@ -16,7 +16,8 @@ from .instances.dataset import Dataset
 from .oracle import Oracle
 from .problem import Instance, Problem
 from .reading import read
-from .solving import Result, solve
+from .result import Result
+from .solving import solve
 from .watching import watch
 
 __all__ = [

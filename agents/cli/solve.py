@@ -10,15 +10,9 @@ from co_gym.formats.table import SUFFIXES
 from co_gym.instances import dataset_file
 from co_gym.instances.answers import with_results
 from co_gym.instances.dataset_reading import Reading
+from co_gym.result import SOLUTION_FORMATS, Result, plan_format, solution_text
 from co_gym.solvers.base import Request
-from co_gym.solving import (
-    SOLUTION_FORMATS,
-    Result,
-    plan_format,
-    results,
-    solution_text,
-    solvers_for,
-)
+from co_gym.solving import results, solvers_for
 from co_gym.support.notes import announce
 from co_gym.support.output import check_suffix, suffix_of, write_whole
 

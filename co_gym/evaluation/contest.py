@@ -8,8 +8,9 @@ import numpy as np
 
 from ..catalog import entry_of
 from ..errors import InputError
+from ..result import Result
 from ..solvers.base import Classical, best_of
-from ..solving import AUTOMATIC, Result, results
+from ..solving import AUTOMATIC, results
 from ..support.progress import collect
 from ..workers.base import HERE, WARM_UP_SECONDS, Workers
 from .cases import Case

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..formats.csv_solution import spreadsheet
-from ..solving import Result
+from ..result import Result
 from .references import Reference
 from .statistics import Score
 

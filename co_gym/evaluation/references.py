@@ -6,8 +6,9 @@ from typing import Literal
 
 from ..catalog import entry_of
 from ..problem import Instance, Solution
+from ..result import Result, checked
 from ..solvers.base import AtMost, Classical, Request
-from ..solving import Result, checked, results
+from ..solving import results
 from ..workers.base import HERE, Job, Workers
 from . import cache
 

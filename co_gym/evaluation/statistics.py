@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..capabilities import metrics as own_metrics
-from ..solving import Result
+from ..result import Result
 from .references import Reference
 
 ROUNDING = 1e-7

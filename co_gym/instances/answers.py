@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from ..problem import Instance, Solution, as_lists
-from ..solving import Result
+from ..result import Result
 from .blocks import Contents, Details
 
 

@@ -9,7 +9,7 @@ from ..catalog import entry_of
 from ..errors import InputError
 from ..problem import Instance
 from ..reading import holds_many, read_quietly
-from ..solving import read_solution
+from ..result import read_solution
 from ..support.output import PathLike
 from .answers import with_solution
 from .blocks import Contents, check_limits

@@ -12,7 +12,7 @@ from ..evaluation.record import Record, Standing, gap_text
 from ..evaluation.statistics import half_width_of_difference, mean, summarise_runs
 from ..evaluation.tables import MOST_SIZES_APART, size_ranges, tables, tables_by_size
 from ..oracle import Oracle
-from ..solving import Result
+from ..result import Result
 from . import markup
 from .charts import Series, styles
 from .figures import chart_figure

@@ -8,9 +8,10 @@ from ..errors import InputError
 from ..evaluation.record import Record, Standing, Worst, gap_text, number_text, solver_title
 from ..evaluation.statistics import matches, same_value
 from ..rendering.frame import draw_scene
+from ..result import Result, checked
 from ..rollouts import replaying_actions
 from ..solvers.base import Answer
-from ..solving import Result, checked, solve
+from ..solving import solve
 from ..viewer.pictures import png
 from ..viewer.track import Track
 from .markup import Markup, figure, note

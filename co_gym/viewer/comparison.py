@@ -12,8 +12,9 @@ from ..evaluation.record import number_text, solver_title
 from ..evaluation.statistics import gap, matches, same_value
 from ..oracle import Oracle
 from ..problem import Instance
+from ..result import Result, checked
 from ..solvers.base import Answer, Explains, Request, Solver
-from ..solving import Result, check_suitable, checked, results, solve
+from ..solving import check_suitable, results, solve
 from .track import Track
 
 REFERENCE_SECONDS = 2.0

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..problem import Instance
 from ..rendering.scene import Scene
+from ..result import Result
 from ..rollouts import replaying_actions
 from ..solvers.base import Preference
-from ..solving import Result
 
 
 @dataclass(eq=False)
