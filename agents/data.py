@@ -8,7 +8,7 @@ import numpy as np
 
 from co_gym.capabilities import Augments, Sketches
 from co_gym.evaluation.validation import validation_count
-from co_gym.instances.augmented import Augmentation, Augmented
+from co_gym.instances.augmented import FEW, Augmentation, Augmented
 from co_gym.instances.blocks import Contents
 from co_gym.instances.sources import Stored
 from co_gym.problem import Instance, Problem, rules_of
@@ -23,7 +23,7 @@ class Split(NamedTuple):
     validation: Contents
     """The held-out instances and, where they are few and can be recombined, mixtures of them."""
     seen: Contents
-    """As many of the training instances, on which an agent that overfits does better."""
+    """Some of the training instances, on which an agent that overfits does better."""
 
 
 def split(contents: Contents, problem: Problem, as_points: bool, augment: Augmentation) -> Split:
@@ -35,7 +35,8 @@ def split(contents: Contents, problem: Problem, as_points: bool, augment: Augmen
     training = Augmented(whole.contents.take(np.sort(rest)), lambda instance: instance, augment)
     held_out = whole.contents.take(order[:count])
     validation = _topped_up(held_out, problem) if augment in ("auto", "recombine") else held_out
-    return Split(training, held_out, validation, whole.contents.take(rest[:count]))
+    seen = count if len(whole) < FEW else count // 4  # a large set is seldom memorised
+    return Split(training, held_out, validation, whole.contents.take(rest[:seen]))
 
 
 def _topped_up(held_out: Contents, problem: Problem) -> Contents:

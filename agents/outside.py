@@ -1,9 +1,10 @@
 """A network or a Stable-Baselines3 model that was trained elsewhere, as a solver with decoders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -24,6 +25,7 @@ class Outside(NeuralSolver):
     def __init__(self, name: str, network: nn.Module, only_shapes: Shapes | None = None) -> None:
         super().__init__(name)
         self._network, self._only_shapes = network, only_shapes
+        self._refusals: dict[Hashable, str | None] = {}
         self._faults: dict[Shapes, str | None] = {}
 
     @classmethod
@@ -69,6 +71,13 @@ class Outside(NeuralSolver):
         return self._faults[shapes]
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
+        """Only shapes matter here, and a small network solves an instance sooner than this runs."""
+        key = request, batch_key(instance), *map(np.shape, vars(instance.data).values())
+        if key not in self._refusals:
+            self._refusals[key] = self._refusal(instance, request)
+        return self._refusals[key]
+
+    def _refusal(self, instance: Instance, request: Request) -> str | None:
         if request.decode == "active-search" and next(self._network.parameters(), None) is None:
             return "it has no weights for active search to change"
         return self.fault(instance) or self._agent_for(instance).refuse(instance, request)

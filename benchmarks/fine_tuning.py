@@ -1,7 +1,7 @@
 """Five minutes of fine-tuning on 200 days of one firm, measured on 256 new days.
 
-The defaults of fine-tuning were chosen on town 1, and this measures town 0. The references are the best
-of half a second of PyVRP and of the solvers compared.
+The defaults of fine-tuning were chosen on town 1, and this measures town 0. The references are the
+best of half a second of PyVRP and of the solvers compared.
 """
 
 import runpy

@@ -4,6 +4,7 @@ import runpy
 import tempfile
 import time
 import timeit
+from functools import partial
 
 import gymnasium as gym
 import torch
@@ -51,14 +52,15 @@ def snapshot(env_id):
         actions.append(int(observation["action_mask"].argmax()))
         observation, _, terminated, *_ = env.step(actions[-1])
 
-    def episode():
+    def episode(with_snapshots):
         env.set_state(opening)
         for action in actions:
+            if with_snapshots:  # between steps, since the next step does their copying
+                env.set_state(env.get_state())
             env.step(action)
 
-    back = fastest(lambda: env.set_state(opening), 2000)
-    step = (fastest(episode, 200) - back) / len(actions)
-    both = fastest(lambda: env.set_state(env.get_state()), 2000)
+    step, stepped = (fastest(partial(episode, one), 200) / len(actions) for one in (False, True))
+    both = stepped - step
     return {"step_us": 1e6 * step, "get_and_set_us": 1e6 * both, "in_steps": both / step}
 
 

@@ -64,7 +64,7 @@ class ProblemEnv(gym.Env):
         self.action_space = self._setup.shapes.action_space()
         self._terminal_reward = self._setup.behaviour.reward == "terminal"
         self._raises = self._setup.behaviour.on_masked == "raise"
-        self._warned = False
+        self._warned = self._in_a_snapshot = False
         self._rollouts: Rollouts | None = None
         self._action = np.zeros(1, np.int64)
         self._played: list[int] = []
@@ -96,6 +96,9 @@ class ProblemEnv(gym.Env):
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         rollouts = self._rollouts or self._started()
+        if self._in_a_snapshot:  # a snapshot shares the state until a step would change it
+            rollouts = self._rollouts = rollouts.copy()
+            self._in_a_snapshot = False
         state, action = rollouts.state, int(action)
         if self._raises and not (0 <= action < state.mask.size and state.mask[0, action]):
             raise InputError(f"action {action} is masked")
@@ -129,7 +132,7 @@ class ProblemEnv(gym.Env):
 
     def get_state(self) -> EnvState:
         """A snapshot of the episode, for `set_state`. Later steps do not change it."""
-        rollouts, played = self._started().copy(), tuple(self._played)
+        rollouts, played, self._in_a_snapshot = self._started(), tuple(self._played), True
         return EnvState(self._setup.shapes, rollouts, self._instances, played, {**self._ending})
 
     def set_state(self, state: EnvState) -> Observation:
@@ -147,7 +150,8 @@ class ProblemEnv(gym.Env):
             or (setup.keeps_instances and not state.instances)
         ):
             raise InputError("the state is of an env that was made with other keywords")
-        self._rollouts, self._instances = state.rollouts.copy(), state.instances
+        self._rollouts, self._instances = state.rollouts, state.instances
+        self._in_a_snapshot = True
         self._played, self._ending = list(state.played), {**state.ending}
         return self._rollouts.observe_only()
 
