@@ -19,6 +19,8 @@ from .decider import MASKED, Decider, Judgement
 
 INPUT_GAIN = 3.0
 """Features lie within ±1, and this gives them about unit spread."""
+ONE_THREAD_PRODUCTS = 250_000
+"""Past about this many in one call, OpenBLAS starts threads, which then fight with PyTorch's."""
 
 
 class Weights(NamedTuple):
@@ -171,7 +173,10 @@ def _score(
         share = np.float32(1) / sizes[group]
         for unit in range(width):
             means[group, unit] += share * values[move, unit]
-    own, whole = np.dot(values, hidden[-2]), _product(means, hidden[-1], biases[-1])
+    own, whole = (
+        _product(values, hidden[-2], np.zeros_like(read)),
+        _product(means, hidden[-1], biases[-1]),
+    )
     for move in range(count):
         group, total = np.uint64(groups[move]), zero
         for unit in range(width):
@@ -190,7 +195,10 @@ def _layer(inputs: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarr
 
 @kernel(nogil=True)
 def _product(inputs: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    outputs = np.dot(inputs, matrix)
+    outputs = np.empty((len(inputs), len(bias)), np.float32)
+    rows = max(1, ONE_THREAD_PRODUCTS // matrix.size)
+    for at in range(0, len(inputs), rows):
+        np.dot(inputs[at : at + rows], matrix, outputs[at : at + rows])
     for row in range(len(outputs)):
         for unit in range(len(bias)):
             outputs[row, unit] += bias[unit]

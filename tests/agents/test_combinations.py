@@ -27,7 +27,8 @@ def few_validations(monkeypatch):
 @pytest.mark.parametrize(("agent", "algorithm"), POLICY_PAIRS)
 def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, monkeypatch, agent, algorithm):
     settings = {"agent": agent, "algorithm": algorithm, "batch": 4, "width": 32}
-    whole = agents.train("knapsack", size=8, steps=8, out=tmp_path / "whole", **settings)
+    problem = "flexible-job-shop" if agent == "scorer" else "knapsack"
+    whole = agents.train(problem, size=8, steps=8, out=tmp_path / "whole", **settings)
     learner = loop.LEARNERS[algorithm]
     learn = learner.learn
 
@@ -39,13 +40,13 @@ def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, monkeypatch, agen
     with monkeypatch.context() as patch:
         patch.setattr(learner, "learn", crash)
         with pytest.raises(MemoryError):
-            agents.train("knapsack", size=8, steps=8, out=tmp_path / "parts", **settings)
+            agents.train(problem, size=8, steps=8, out=tmp_path / "parts", **settings)
     assert Run(tmp_path / "parts").read_checkpoint()[1].step == 4
     agents.train(out=tmp_path / "parts", resume=True)
 
     stored = [Run(tmp_path / name).read_checkpoint()[0] for name in ("whole", "parts")]
     np.testing.assert_equal(*stored)
-    (instance,) = CATALOG["knapsack"].problem().test_instances(0, 1, 8)
+    (instance,) = CATALOG[problem].problem().test_instances(0, 1, 8)
     for decode in ("greedy", "sample", "beam", "multistart"):
         loaded = co_gym.solve(instance, tmp_path / "parts", decode=decode)
         assert loaded.actions == whole.solve(instance, decode=decode).actions

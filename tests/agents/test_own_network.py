@@ -239,7 +239,7 @@ def test_an_agent_that_needs_more_than_the_observation_says_so():
 @pytest.mark.parametrize("name", [name for name in CATALOG if name != "run-length"])
 def test_an_agent_acts_in_its_env_as_it_solves(name):
     agent, data = agents.load("pretrained", problem=name), Dataset.generate(name, 9, 2)
-    env = gym.make(CATALOG[name].env_id, instances=data)
+    env = gym.make(CATALOG[name].env_id, instances=data, move_features="shop" in name)
     for instance in (data[0], data[0], data[1]):
         (observation, _), terminated = env.reset(options={"instance": instance}), False
         while not terminated:
