@@ -31,7 +31,7 @@ class Shop(Problem):
     maximize = False
     objective_name = "makespan"
     default_size = 10
-    max_size = 5000
+    max_size = 2000
     generator_options: ClassVar[tuple[str, ...]] = ("machines", "routing")
     training_sizes: ClassVar[tuple[int, int]] = (10, 20)
     move_feature_count: ClassVar[int] = shop_moves.COUNT
