@@ -31,11 +31,13 @@ def split(contents: Contents, problem: Problem, as_points: bool, augment: Augmen
     whole = Stored(contents, lambda instance: playable(problem, instance, as_points, mixed=True))
     order = stream(0, "validation").permutation(len(whole))
     count = min(validation_count(whole.sizes[1]), max(1, round(HELD_OUT_SHARE * len(whole))))
+    seen = count
+    if len(whole) >= FEW:  # seldom memorised, so measuring that should cost no extra time
+        seen, count = count // 4, count - count // 4
     rest = order[count:] if len(order) > 1 else order
     training = Augmented(whole.contents.take(np.sort(rest)), lambda instance: instance, augment)
     held_out = whole.contents.take(order[:count])
     validation = _topped_up(held_out, problem) if augment in ("auto", "recombine") else held_out
-    seen = count if len(whole) < FEW else count // 4  # a large set is seldom memorised
     return Split(training, held_out, validation, whole.contents.take(rest[:seen]))
 
 
