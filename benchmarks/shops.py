@@ -129,6 +129,25 @@ def large_shop() -> dict[str, Any]:
     }
 
 
+def flow_shops() -> dict[str, Any]:
+    """Where local search is slow to mend a poor start. Gaps are to a lower bound."""
+    shops = co_gym.Dataset.generate("job-shop", 300, 5, seed=1234, machines=20, routing="flow")
+    bounds = np.array([lower.bound for lower in co_gym.solve(shops, "heuristic", seconds=0.01)])
+    ways: dict[str, dict[str, Any]] = {
+        "fdd-mwkr": {"solver": "fdd-mwkr"},
+        "shipped, greedy": {"solver": "pretrained"},
+        "tabu 5 s": {"solver": "heuristic", "seconds": 5},
+        "the default solver": {},
+    }
+    figures = {}
+    for name, how in ways.items():
+        results = co_gym.solve(shops, **how)
+        gap = 100 * np.mean([one.objective for one in results] / bounds - 1)
+        seconds = np.mean([one.seconds for one in results])
+        figures[name] = {"gap": round(gap, 2), "seconds": round(seconds, 3)}
+    return figures
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
@@ -154,7 +173,8 @@ def main() -> None:
     plot(figures, HERE.parent / "docs" / "images" / "shops.png")
     for name in [name for name in figures if name.startswith(("curve", "flexible"))]:
         del figures[name]["by_shape"]
-    return save("shops", figures | {"1,000 jobs on 20 machines": large_shop()})
+    larger = {"1,000 jobs on 20 machines": large_shop(), "300 jobs that flow": flow_shops()}
+    return save("shops", figures | larger)
 
 
 if __name__ == "__main__":
