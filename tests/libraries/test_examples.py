@@ -12,10 +12,11 @@ from tianshou.env import DummyVectorEnv
 from torchrl.envs import ActionMask, GymWrapper, TransformedEnv
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+LIBRARY_EXAMPLES = ["pytorch_ppo", "rllib_ppo", "tianshou_dqn", "torchrl_ppo"]
 
 
 @pytest.mark.filterwarnings("error:.*masked action")
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.py")))
+@pytest.mark.parametrize("name", LIBRARY_EXAMPLES)
 def test_it_closes_half_the_distance_from_random_play_to_the_optimum(name):
     evaluation = runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")["evaluation"]
     learned, random, *_ = evaluation.results
