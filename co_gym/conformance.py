@@ -13,7 +13,7 @@ from .capabilities import DescribesMoves
 from .catalog import make_problem
 from .errors import InputError, InvalidSolution
 from .problem import Instance, Problem, stack
-from .rollouts import Rollouts, renumber, replay
+from .rollouts import Rollouts, legal_moves, renumber, replay
 from .support.options import configure
 
 MAX_TRAJECTORIES = 200_000
@@ -107,7 +107,7 @@ def _check_state(rollouts: Rollouts, instance: Instance, steps: int) -> None:
     if rollouts.structure == "edges":
         numbers["edges"] = rollouts.edges()
     if isinstance(problem := rollouts.problem, DescribesMoves):
-        rows, actions = map(np.ascontiguousarray, np.nonzero(state.mask & ~state.done[:, None]))
+        rows, actions = legal_moves(state)
         if len(rows):
             numbers["move_features"] = found = problem.move_features(batch, state, rows, actions)
             wanted = len(rows), problem.move_feature_count

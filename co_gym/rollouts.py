@@ -101,7 +101,7 @@ class Rollouts:
         problem: Any = self.problem
         state = self.state if state is None else state
         table = np.zeros((*state.mask.shape, problem.move_feature_count), np.float32)
-        rows, actions = map(np.ascontiguousarray, np.nonzero(state.mask & ~state.done[:, None]))
+        rows, actions = legal_moves(state)
         if len(rows):
             table[rows, actions] = problem.move_features(self.batch, state, rows, actions)
         return table
@@ -187,6 +187,17 @@ def replaying_actions(instance: Instance, solution: Solution) -> list[int]:
     reached = rollouts.state.total[0] * (1 if problem.maximize else -1)
     same = np.isclose(reached, problem.check(instance, solution), rtol=1e-9)
     return actions if same and not rollouts.state.failed[0] else []
+
+
+def action_count(*instances: Instance) -> int:
+    """Of one instance, or of several that are padded into one batch."""
+    return Rollouts.of(instances).state.mask.shape[1]
+
+
+def legal_moves(state: Arrays) -> tuple[np.ndarray, np.ndarray]:
+    """The rollout (L,) and the action (L,) of each legal move, as `move_features` takes them."""
+    rows, actions = np.nonzero(state.mask & ~state.done[:, None])
+    return np.ascontiguousarray(rows), np.ascontiguousarray(actions)
 
 
 def renumber(problem: Problem, action: int, count: int, other_count: int) -> int:

@@ -21,7 +21,7 @@ from co_gym.rollouts import Layout, Rollouts
 
 from .acting import Actor
 from .decider import MASKED as MASKED
-from .decider import Decider, Judgement
+from .decider import Decider, Judgement, shape_mismatch
 
 
 class Fixed(NamedTuple):
@@ -203,11 +203,9 @@ class Policy(nn.Module, Decider):
 
 def load_arrays(module: nn.Module, arrays: Mapping[str, np.ndarray]) -> str | None:
     """Give a module stored weights. Returns why they do not fit, if they do not."""
-    own = module.state_dict()
-    for name in sorted(own.keys() | arrays.keys()):
-        stored, wanted = (tuple(one[name].shape) if name in one else None for one in (arrays, own))
-        if stored != wanted:
-            return f"the shape of {name} is {stored} there, and {wanted} here"
+    wanted = {name: tuple(one.shape) for name, one in module.state_dict().items()}
+    if mismatch := shape_mismatch(arrays, wanted):
+        return mismatch
     module.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
     return None
 

@@ -3,6 +3,7 @@
 Shapes: B instances, K rollouts of each, and A actions.
 """
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -67,3 +68,11 @@ class Decider:
         """Score the next actions. What a trainer needs to score them again is added to `record`.
         One pass of the network may take `at_once` rollouts of each instance."""
         raise NotImplementedError
+
+
+def shape_mismatch(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> str | None:
+    """Why stored weights do not have the `wanted` shapes, by name; None if they do."""
+    for name in sorted(wanted.keys() | arrays.keys()):
+        if (stored := arrays[name].shape if name in arrays else None) != wanted.get(name):
+            return f"the shape of {name} is {stored} there, and {wanted.get(name)} here"
+    return None

@@ -15,7 +15,7 @@ from co_gym.rollouts import Layout, Rollouts
 from co_gym.support.kernels import kernel
 
 from ..settings import Settings
-from .decider import MASKED, Decider, Judgement
+from .decider import MASKED, Decider, Judgement, shape_mismatch
 
 INPUT_GAIN = 3.0
 """Features lie within ±1, and this gives them about unit spread."""
@@ -95,9 +95,8 @@ class Scorer(ScoresMoves):
 
     def load_arrays(self, arrays: Mapping[str, np.ndarray]) -> str | None:
         wanted = Weights.shapes(self.feature_count, self.settings.width, self.settings.layers)
-        for name in sorted(wanted.keys() | arrays.keys()):
-            if (stored := arrays[name].shape if name in arrays else None) != wanted.get(name):
-                return f"the shape of {name} is {stored} there, and {wanted.get(name)} here"
+        if mismatch := shape_mismatch(arrays, wanted):
+            return mismatch
         self.arrays, self._weights = arrays, Weights.of(arrays)
         return None
 

@@ -16,7 +16,7 @@ from co_gym.catalog import entry_of
 from co_gym.errors import InputError
 from co_gym.evaluation import cache
 from co_gym.problem import Instance, Solution, stack
-from co_gym.rollouts import Rollouts, renumber
+from co_gym.rollouts import action_count, renumber
 from co_gym.solvers.base import AtMost, Request
 from co_gym.support.streams import stream
 from co_gym.workers.base import HERE, Job, Workers
@@ -106,11 +106,11 @@ class Lessons:
                 "instances can be played as actions; choose another teacher, or other options"
             )
         if self.config.data is not None and (problem.has_stop or problem.moves > 1):
-            wide = _action_count(instances)
+            wide = action_count(*instances)
             episodes = [
                 [renumber(problem, action, own, wide) for action in episode]
                 for one, episode in zip(instances, episodes, strict=True)
-                for own in [_action_count([one])]
+                for own in [action_count(one)]
             ]
         actions = np.zeros((max(map(len, episodes)), len(rows), 1), np.int32)
         for column, row in enumerate(rows):
@@ -123,7 +123,3 @@ def _actions(instance: Instance, solution: Solution | None) -> Episode:
         return []
     problem = instance.problem
     return list(map(int, problem.actions(instance, tidied(instance, solution))))
-
-
-def _action_count(instances: Sequence[Instance]) -> int:
-    return Rollouts.of(instances).state.mask.shape[1]

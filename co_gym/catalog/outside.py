@@ -17,7 +17,6 @@ from . import CATALOG, add, own_parts, remove
 from .entry import Entry
 
 GROUP = "co_gym.problems"
-_BUILT_IN = frozenset(CATALOG)
 
 
 def register(
@@ -77,7 +76,7 @@ def _inherited_formats(problem: type[Problem], base: Entry | None) -> list[Forma
 
 def built_in_base(problem: type[Problem]) -> Entry | None:
     """The built-in problem that a class is, or is the nearest variant of."""
-    entries = {CATALOG[name].problem: CATALOG[name] for name in _BUILT_IN}
+    entries = {entry.problem: entry for entry in CATALOG.values() if entry.built_in}
     return next((entries[base] for base in problem.__mro__ if base in entries), None)
 
 
@@ -122,7 +121,7 @@ def _check_class(problem: Any) -> None:
 
 def _redefines(problem: type[Problem]) -> bool:
     """Whether a notebook cell was run again, or an installed plug-in is run as a script."""
-    if problem.name not in CATALOG or problem.name in _BUILT_IN:
+    if problem.name not in CATALOG or CATALOG[problem.name].built_in:
         return False
     old = CATALOG[problem.name].problem
     return old.__name__ == problem.__name__ and problem.__module__ in (old.__module__, "__main__")

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..oracle import Oracle, check_within_reach
 from ..problem import Instance
-from ..rollouts import Rollouts, renumber
+from ..rollouts import action_count, renumber
 from .single import ProblemEnv
 
 
@@ -65,7 +65,7 @@ class OracleInfo(gym.Wrapper, gym.utils.RecordConstructorArgs):
         if instance is not self._instance:
             self._instance, self._oracle, self._played = instance, Oracle(instance), None
             # The env may be padded for a larger instance than this one.
-            counts = Rollouts.of([instance]).state.mask.shape[1], self._setup.action_count
+            counts = action_count(instance), self._setup.action_count
             self._slots = [renumber(instance.problem, one, *counts) for one in range(counts[0])]
         if played != self._played:
             self._played = list(played)

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import concatenate
 from ..errors import InputError
 from ..problem import Instance, batch_key, stack
-from ..rollouts import Rollouts, check_dense_size, renumber
+from ..rollouts import Rollouts, action_count, check_dense_size, renumber
 from .agent_names import agents_module
 from .base import Answer, Request, Solver
 
@@ -77,7 +77,7 @@ class Player:
                 stacklevel=1,
             )
         for row, instance in enumerate(instances):
-            problem, counts = instance.problem, (state.mask.shape[1], _action_count(instance))
+            problem, counts = instance.problem, (state.mask.shape[1], action_count(instance))
             own = [renumber(problem, action, *counts) for action in played[row]]
             yield Answer(
                 None if state.failed[row] else problem.solution(instance, own), actions=own
@@ -148,7 +148,3 @@ class ModelPlayer(Player):
         if normaliser := getattr(self.player, "get_vec_normalize_env", lambda: None)():
             seen = normaliser.normalize_obs(seen)
         return self.player.predict(seen, deterministic=True, **masks)[0]
-
-
-def _action_count(instance: Instance) -> int:
-    return Rollouts.of([instance]).state.mask.shape[1]
