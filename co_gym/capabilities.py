@@ -1,6 +1,7 @@
 """What a problem may offer beyond the contract in `problem.py`. It offers a capability by having
 its methods; it need not inherit from the protocol."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -20,6 +21,17 @@ class DescribesMoves(Protocol):
     ) -> np.ndarray:
         """(L, F) float32 from -1 to 1. Move i is `actions[i]` in the rollout `rows[i]`. The moves
         are in order of rollout, and a rollout that is listed has all its legal moves listed."""
+
+
+@runtime_checkable
+class DrawsFutures(Protocol):
+    """A problem that `hides_outcomes`, and lets `check_problem` test that nobody peeks at them."""
+
+    def other_future(
+        self, instance: Instance, actions: Sequence[int], rng: np.random.Generator
+    ) -> Instance:
+        """An instance that agrees with this one in all that has been revealed once the legal
+        `actions` are played, and whose unrevealed part is drawn anew."""
 
 
 @runtime_checkable

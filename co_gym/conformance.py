@@ -12,6 +12,7 @@ from .arrays import Arrays
 from .capabilities import DescribesMoves
 from .catalog import make_problem
 from .errors import InputError, InvalidSolution
+from .peeking import check_no_peeking
 from .problem import Instance, Problem, stack
 from .rollouts import Rollouts, legal_moves, renumber, replay
 from .support.options import configure
@@ -28,6 +29,7 @@ def check_problem(
 
     At each of `sizes`, which must be tiny, every masked trajectory of a few instances is played and
     compared with the checker and with brute force. Larger and padded instances get random play.
+    Where outcomes are hidden, neither the observations nor the registered solvers may peek at them.
 
     Args:
         problem: A registered name, or a subclass of `Problem`.
@@ -44,6 +46,8 @@ def check_problem(
     for size in PLAYED_SIZES:
         _check_generator(rules, size)
         _check_padded_play(rules.test_instances(1, 2, size) + rules.test_instances(1, 1, size + 3))
+    if rules.hides_outcomes:
+        check_no_peeking(rules)
 
 
 def check_exhaustively(instance: Instance, dead_ends: bool = False) -> float | None:

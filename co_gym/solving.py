@@ -125,6 +125,11 @@ def find_solver(instance: Instance, solver: SolverLike | None) -> tuple[str, Sol
         return name, agents_module("loading").load(name)
     if os.path.isfile(name):
         return name, Classical(lambda instance, budget: _from_file(name, instance))
+    if name == "exact" and instance.problem.hides_outcomes:
+        raise InputError(
+            f"{instance.problem.name} has no exact solver, since one would have to see the future; "
+            f"its solvers are {', '.join(entry.solvers)}"
+        )
     choices = [*entry.solvers, PRETRAINED, UNTRAINED, "a run folder", "a solution file"]
     raise unknown(f"{instance.problem.name} solver", name, choices)
 

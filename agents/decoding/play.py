@@ -7,7 +7,7 @@ import numpy as np
 
 from co_gym.rollouts import Rollouts
 
-from ..policies.decider import Decider
+from ..policies.decider import Decider, stop_without_gain
 from .choosing import draw, log_probs_at
 from .pace import Pace
 from .prefix import BestPrefix
@@ -56,14 +56,18 @@ def play(
     moments: list[Any] = []
     chances, memory, hurried, by_key = [], None, False, rollouts.problem.graded_by_key
     lengths, running = np.zeros(len(state), np.int64), len(state)
-    prefix = BestPrefix(rollouts) if policy.gives_values and rollouts.problem.has_stop else None
+    plays_on = policy.gives_values and rollouts.problem.has_stop
+    # Going back to the best prefix would gain from hindsight where outcomes are hidden.
+    prefix = BestPrefix(rollouts) if plays_on and not rollouts.problem.hides_outcomes else None
     while running:
         if prefix and not hurried:
             prefix.consider(len(actions))
         if not hurried:
-            judged, memory, _ = policy.judge(
+            judged, memory, values = policy.judge(
                 encoding, rollouts, memory, moments if record else None
             )
+            if plays_on and not prefix and values is not None:
+                stop_without_gain(judged, values, state.mask)
         logits = np.where(state.mask, judged, -np.inf) if hurried else judged
         hurried = hurried or (pace is not None and pace.overdue)
         log_probs = None

@@ -9,6 +9,8 @@ from co_gym.errors import InputError
 from co_gym.instances.sizes import sample
 from co_gym.problem import Problem
 
+from .decider import stop_without_gain
+
 Observations = Mapping[str, np.ndarray]
 
 
@@ -34,9 +36,7 @@ class Episodes:
         )
         found = logits[:, 0].cpu().numpy()
         if policy.gives_values and policy.layout.has_stop:
-            # An env cannot go back to the best prefix, so stop once no move promises a gain.
-            spent = (values[:, 0].amax(dim=1) <= 0).cpu().numpy() & seen["action_mask"][:, -1]
-            found[spent, :-1] = -np.inf
+            stop_without_gain(found, values[:, 0].cpu().numpy(), seen["action_mask"])
         return found
 
 

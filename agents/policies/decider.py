@@ -70,6 +70,12 @@ class Decider:
         raise NotImplementedError
 
 
+def stop_without_gain(logits: np.ndarray, values: np.ndarray, mask: np.ndarray) -> None:
+    """Where there is no going back: leave only stop in the `logits` (R, A) of the rollouts in
+    which no move promises a gain."""
+    logits[(values.max(axis=1) <= 0) & mask[:, -1], :-1] = -np.inf
+
+
 def shape_mismatch(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> str | None:
     """Why stored weights do not have the `wanted` shapes, by name; None if they do."""
     for name in sorted(wanted.keys() | arrays.keys()):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..errors import InputError
 from ..formats.base import Format, PlanFormat, SolutionFormat
 from ..problem import Instance, Problem, Solution
 from ..rendering.scene import View
@@ -30,15 +31,27 @@ class Entry:
     """A slow heuristic that references use where no exact solver applies, if it can run."""
     relaxation: Callable[[Instance], Instance] | None = None
     """An instance of another problem, whose optimum is the reference, as a bound."""
+    hindsight: Classical | None = None
+    """Where outcomes are hidden: an exact solver that sees them. It is no policy, so it is not
+    among the `solvers`, and its optimum is the reference, as a bound."""
     random: Callable[[Instance, Budget], Answer] = random_play
     default: Classical | None = None
     """For when no solver is named, in place of the usual turns of `exact` and `heuristic`."""
     env_version: int = 0
     built_in: bool = True
 
+    def __post_init__(self) -> None:
+        for part in ("exact", "polish") if self.problem.hides_outcomes else ():
+            if getattr(self, part) is not None:
+                raise InputError(
+                    f"{self.problem.name} hides outcomes, so it can have no `{part}`, which would "
+                    "gain from hindsight"
+                )
+
     def has_a_rival(self, size: int) -> bool:
         """Whether any solver but random play can give a quick reference."""
-        quick = self.exact is not None and size <= self.exact.quick_size
+        exact = self.exact or self.hindsight
+        quick = exact is not None and size <= exact.quick_size
         return quick or list(self.heuristics) != ["random"]
 
     @property

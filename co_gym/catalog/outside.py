@@ -38,7 +38,8 @@ def register(
             `heuristic`.
         exact: A function from an instance to a solution that it has proved optimal, or to None if
             it has proved that there is none. If it has a parameter `seconds`, it is given its time
-            limit; it raises `TimeoutError` to give up.
+            limit; it raises `TimeoutError` to give up. Where the problem hides outcomes, it is no
+            solver: its optimum is only the reference, labelled as a bound.
         exact_size: The largest size at which to run `exact`. By default there is no limit.
         polish: A function from an instance and a solution to a solution that is no worse.
         formats: File readers by suffix, such as `{".col": read}`. `read(text, problem)` returns an
@@ -49,10 +50,12 @@ def register(
     """
     _check_class(problem)
     base = built_in_base(problem)
+    prover = own_parts.exact(exact, exact_size or problem.max_size)
     entry = Entry(
         problem,
         heuristics=own_parts.heuristics(problem.name, heuristics or {}),
-        exact=own_parts.exact(exact, exact_size or problem.max_size),
+        exact=None if problem.hides_outcomes else prover,
+        hindsight=prover if problem.hides_outcomes else None,
         polish=own_parts.polish(polish),
         formats=[*own_parts.formats(formats or {}), *_inherited_formats(problem, base)],
         solution_format=base.solution_format if base else None,

@@ -49,11 +49,14 @@ def references(
     """For instances of one problem and size: the exact solver within its limit, or with `quick`
     only where it is quick, and otherwise the best heuristic that there is time for."""
     entry, request = entry_of(instances[0].problem.name), Request(seconds)
-    if exact := _exact_solver(instances[0], request, quick):
+    if exact := _if_able(entry.exact, instances[0], request, quick):
         return map(Reference.of, _remembered(exact, instances, seconds, workers))
+    if exact := _if_able(entry.hindsight, instances[0], request, quick):
+        found = _remembered(exact, instances, seconds, workers)
+        return (Reference(one.bound, "bound") for one in found)
     if entry.relaxation is not None:
         relaxed = list(map(entry.relaxation, instances))
-        if exact := _exact_solver(relaxed[0], request, quick):
+        if exact := _if_able(entry_of(relaxed[0].problem.name).exact, relaxed[0], request, quick):
             found = _remembered(exact, relaxed, seconds, workers)
             return (Reference(one.bound, "bound") for one in found)
     if entry.reference is not None and not quick:
@@ -64,8 +67,9 @@ def references(
     return map(Reference.of, results("heuristic", heuristic, instances, request, workers))
 
 
-def _exact_solver(instance: Instance, request: Request, quick: bool) -> Classical | None:
-    exact = entry_of(instance.problem.name).exact
+def _if_able(
+    exact: Classical | None, instance: Instance, request: Request, quick: bool
+) -> Classical | None:
     if exact is None or exact.refuse(instance, request):
         return None
     return None if quick and instance.size > exact.quick_size else exact

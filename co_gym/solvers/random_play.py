@@ -14,9 +14,12 @@ Finish = Callable[[list[int], np.random.Generator], Answer]
 
 def random_play(instance: Instance, budget: Budget, finish: Finish | None = None) -> Answer:
     """If time runs out, `finish` makes an answer of the actions so far."""
-    # The content enters the seed so that a test set's instances are not all played alike.
-    rng = np.random.default_rng([budget.seed, zlib.crc32(instance.content_hash().encode())])
     rollouts = Rollouts.of([instance])
+    # The content enters the seed so that a test set's instances are not all played alike. Hidden
+    # outcomes stay out of it, since no decision may depend on them.
+    hides = instance.problem.hides_outcomes
+    content = rollouts.batch.nodes.tobytes() if hides else instance.content_hash().encode()
+    rng = np.random.default_rng([budget.seed, zlib.crc32(content)])
     state, actions = rollouts.state, list[int]()
     while not state.done[0]:
         if finish and budget.spent:

@@ -15,6 +15,7 @@ from torch import nn
 import co_gym
 import co_gym_agents as agents
 from co_gym import Dataset, InputError
+from co_gym.capabilities import DescribesMoves
 from co_gym.catalog import CATALOG
 from co_gym_agents import registry
 from co_gym_agents.run import Run
@@ -239,7 +240,8 @@ def test_an_agent_that_needs_more_than_the_observation_says_so():
 @pytest.mark.parametrize("name", [name for name in CATALOG if name != "run-length"])
 def test_an_agent_acts_in_its_env_as_it_solves(name):
     agent, data = agents.load("pretrained", problem=name), Dataset.generate(name, 9, 2)
-    env = gym.make(CATALOG[name].env_id, instances=data, move_features="shop" in name)
+    has_moves = isinstance(data[0].problem, DescribesMoves)
+    env = gym.make(CATALOG[name].env_id, instances=data, move_features=has_moves)
     for instance in (data[0], data[0], data[1]):
         (observation, _), terminated = env.reset(options={"instance": instance}), False
         while not terminated:

@@ -81,7 +81,7 @@ def test_it_trains_on_every_problem_and_solves_other_sizes(tmp_path, name, prese
     for size in (1, 2, 13):
         (instance,) = CATALOG[name].problem().test_instances(0, 1, size)
         for decode in ("greedy", "sample", "multistart"):
-            if decode != "greedy" and name == "spctsp":
+            if decode != "greedy" and instance.problem.hides_outcomes:
                 with pytest.raises(co_gym.InputError, match="hindsight"):
                     agent.solve(instance, decode=decode)
                 continue

@@ -1,6 +1,7 @@
 """The prize-collecting TSP, and its stochastic form: reach a quota of prize on a short round trip,
 and pay a penalty for each customer left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -116,6 +117,14 @@ class SPCTSP(PCTSP):
         data.true_prizes = customer_values("true_prizes", true_prizes, instance)
         data.quota = np.asarray(float(quota) * (1 - allowance(data.true_prizes)))
         return instance
+
+    def other_future(
+        self, instance: Instance, actions: Sequence[int], rng: np.random.Generator
+    ) -> Instance:
+        data, visited = instance.data, list(actions)
+        drawn = 2 * rng.random(len(data.prizes)) * data.prizes
+        drawn[visited] = data.true_prizes[visited]
+        return replace(instance, data=Arrays(**vars(data) | {"true_prizes": drawn}))
 
 
 def clairvoyant(instance: Instance) -> Instance:
