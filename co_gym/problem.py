@@ -222,7 +222,8 @@ class Problem(ABC):
 
         `state.instance` (R,) is each rollout's row of the batch. Write `state.reward`, set
         `state.done` at the end, and at a dead end set `state.failed` as well. `state.total` holds
-        the rewards so far.
+        the rewards so far. A dead end returns `worst`, plus `state.consolation` (R,) if the state
+        has that array; the sum must stay below every feasible return.
 
         Args:
             batch: The instances' arrays, with one row each.

@@ -15,6 +15,7 @@ from .support.kernels import kernel
 
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries in the `edges` matrices of one batch: 800 MB."""
+_NO_CONSOLATION = np.zeros(0)
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class Rollouts:
             _close(
                 state.mask, state.done, state.closed, state.failed, state.masked,
                 state.reward, state.total, self.batch.worst, state.instance,
+                getattr(state, "consolation", _NO_CONSOLATION),
             )  # fmt: skip
         return ended
 
@@ -263,6 +265,7 @@ def _add_rewards(
 def _close(
     mask: np.ndarray, done: np.ndarray, closed: np.ndarray, failed: np.ndarray, masked: np.ndarray,
     reward: np.ndarray, total: np.ndarray, worst: np.ndarray, instance: np.ndarray,
+    consolation: np.ndarray,
 ) -> None:  # fmt: skip
     for row in range(len(done)):
         if done[row] and not closed[row]:
@@ -272,5 +275,8 @@ def _close(
             mask[row, 0] = True
             failed[row] |= masked[row]
             if failed[row]:
-                reward[row] += worst[instance[row]] - total[row]
-                total[row] = worst[instance[row]]
+                final = worst[instance[row]]
+                if len(consolation) and not masked[row]:
+                    final += consolation[row]
+                reward[row] += final - total[row]
+                total[row] = final

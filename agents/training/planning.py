@@ -114,7 +114,8 @@ def _suits_the_scorer(problem: Problem, given: Mapping[str, Any]) -> bool:
     """It is the default where moves have features, unless it lacks what was asked for."""
     recipe = recipe_of("scorer")
     known = given.get("algorithm", "reinforce") in recipe.algorithms
-    return isinstance(problem, DescribesMoves) and known and given.get("preset", "fast") == "fast"
+    meant = isinstance(problem, DescribesMoves) and not hasattr(problem, "needs_attention")
+    return meant and known and given.get("preset", "fast") == "fast"
 
 
 def resumed_config(run: Run, asked: Asked) -> Config:

@@ -8,7 +8,7 @@ import gymnasium as gym
 from ..errors import InputError, look_up
 from ..problem import Instance, Problem
 from ..support.options import configure
-from . import graphs, logic, routing, scheduling, selection, sequences, vehicles
+from . import graphs, logic, routing, scheduling, selection, sequences, vehicles, vrp
 from .entry import Entry
 
 CATALOG: dict[str, Entry] = {}
@@ -61,6 +61,6 @@ def make_instance(
         raise InputError(f"make_instance({problem!r}): {error}") from error
 
 
-for _family in (routing, vehicles, graphs, selection, logic, sequences, scheduling):
+for _family in (routing, vehicles, vrp, graphs, selection, logic, sequences, scheduling):
     for _entry in _family.ENTRIES:
         add(_entry)

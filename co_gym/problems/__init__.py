@@ -20,6 +20,7 @@ from .sequences.convex_hull import ConvexHull
 from .sequences.delaunay import Delaunay
 from .sequences.run_length import RunLength
 from .sequences.sort import Sort
+from .vrp.vrp import VRP
 
 __all__ = [
     "ATSP",
@@ -29,6 +30,7 @@ __all__ = [
     "SDVRP",
     "SPCTSP",
     "TSP",
+    "VRP",
     "Clique",
     "ConvexHull",
     "Delaunay",

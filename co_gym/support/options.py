@@ -48,7 +48,8 @@ def _convert(name: str, value: Any, hint: Any) -> Any:
     if get_origin(hint) in (Union, UnionType):
         if value is None:
             return None
-        (hint,) = (member for member in get_args(hint) if member is not NoneType)
+        members = [member for member in get_args(hint) if member is not NoneType]
+        (hint,) = [str if isinstance(value, str) else int] if members == [int, str] else members
     if get_origin(hint) is Literal:
         if value not in get_args(hint):
             raise unknown(name, value, get_args(hint))

@@ -125,23 +125,17 @@ class CVRP(DepotProblem):
                 f"route {number + 1} carries {loads[number]:.15g}; "
                 f"the capacity is {data.capacity:.15g}"
             )
-        visits = np.bincount(stops, minlength=1)
-        if visits.max() > 1:
-            raise InvalidSolution("the solution repeats customers")
-        if visits.sum() < instance.size:
-            raise InvalidSolution(f"the routes serve {visits.sum()} of {instance.size} customers")
+        check_each_served_once(instance, stops)
         return length
 
     def solution(self, instance: Instance, actions: Sequence[int]) -> Solution:
         return routes_of(actions)
 
     def actions(self, instance: Instance, solution: Solution) -> list[int]:
-        return [stop for route in solution if len(route) for stop in (0, *route)][1:]
+        return stops_of(solution)
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
-        for order in permutations(range(1, instance.size + 1)):
-            for pieces in product(*([[stop], [stop, 0]] for stop in order[:-1]), [order[-1:]]):
-                yield routes_of([stop for piece in pieces for stop in piece])
+        return all_routes(instance.size)
 
 
 def routes_of(stops: Iterable[int]) -> Routes:
@@ -149,8 +143,27 @@ def routes_of(stops: Iterable[int]) -> Routes:
     return [list(run) for away, run in groupby(stops, bool) if away]
 
 
-def checked_routes(instance: Instance, solution: Solution) -> tuple[np.ndarray, np.ndarray, float]:
-    """The customer and the route number of each visit, and the length of all routes."""
+def stops_of(routes: Routes) -> list[int]:
+    """The routes in a row, with the depot between them."""
+    return [stop for route in routes if len(route) for stop in (0, *route)][1:]
+
+
+def all_routes(size: int) -> Iterable[Routes]:
+    for order in permutations(range(1, size + 1)):
+        for pieces in product(*([[stop], [stop, 0]] for stop in order[:-1]), [order[-1:]]):
+            yield routes_of([stop for piece in pieces for stop in piece])
+
+
+def check_each_served_once(instance: Instance, stops: np.ndarray) -> None:
+    visits = np.bincount(stops, minlength=1)
+    if visits.max() > 1:
+        raise InvalidSolution("the solution repeats customers")
+    if visits.sum() < instance.size:
+        raise InvalidSolution(f"the routes serve {visits.sum()} of {instance.size} customers")
+
+
+def checked_visits(instance: Instance, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
+    """The customer and the route number of each visit."""
     lists = (list, tuple, np.ndarray)
     if not isinstance(solution, lists) or not all(isinstance(one, lists) for one in solution):
         raise InvalidSolution("a solution is a list of routes, each a list of customers")
@@ -160,6 +173,12 @@ def checked_routes(instance: Instance, solution: Solution) -> tuple[np.ndarray, 
     check_customers(instance, stops)
     if not np.diff(np.sort(owners * (instance.size + 1) + stops)).all():
         raise InvalidSolution("the solution repeats customers")
+    return stops, owners
+
+
+def checked_routes(instance: Instance, solution: Solution) -> tuple[np.ndarray, np.ndarray, float]:
+    """The same, and the length of all routes."""
+    stops, owners = checked_visits(instance, solution)
     driven = np.zeros(len(stops) + len(solution), np.int64)
     driven[np.arange(len(stops)) + owners] = stops
     checked_length(instance, driven)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
-from ...problem import Instance
+from ...problem import Instance, Problem
 from ...support.kernels import kernel
 from ...support.streams import checked_seed
 from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers
@@ -55,21 +55,25 @@ class DepotProblem(PlaceProblem):
         batch.geometry, batch.metric = points, np.full(len(points), EUCLIDEAN)
         return batch
 
-    def build_places(
-        self,
-        coordinates: Any = None,
-        costs: Any = None,
-        metric: str = "euclidean",
-        labels: Sequence[Hashable] | None = None,
-        display: Any = None,
-    ) -> Instance:
-        """An instance that holds only its places so far. The depot comes first in each array."""
-        geometry, code = checked_geometry(coordinates, costs, metric, self.max_size + 1)
-        size = whole_number("the number of customers", len(geometry) - 1, 1, self.max_size)
-        if code == MATRIX and geometry.min() < 0:
-            raise InputError(f"costs must be 0 or more, not {geometry.min():g}")
-        data = place_data(geometry, code, display)
-        return Instance(self, size, data, labels=checked_labels(labels, size + 1))
+    def build_places(self, *args: Any, **kwargs: Any) -> Instance:
+        return instance_of_places(self, *args, **kwargs)
+
+
+def instance_of_places(
+    problem: Problem,
+    coordinates: Any = None,
+    costs: Any = None,
+    metric: str = "euclidean",
+    labels: Sequence[Hashable] | None = None,
+    display: Any = None,
+) -> Instance:
+    """An instance that holds only its places so far. The depot comes first in each array."""
+    geometry, code = checked_geometry(coordinates, costs, metric, problem.max_size + 1)
+    size = whole_number("the number of customers", len(geometry) - 1, 1, problem.max_size)
+    if code == MATRIX and geometry.min() < 0:
+        raise InputError(f"costs must be 0 or more, not {geometry.min():g}")
+    data = place_data(geometry, code, display)
+    return Instance(problem, size, data, labels=checked_labels(labels, size + 1))
 
 
 def prepare_places(batch: Arrays, features: int) -> np.ndarray:

@@ -14,7 +14,8 @@ from ...errors import InputError, look_up, whole_number
 from ...support.kernels import kernel
 from ..inputs import MAX_EXACT, numbers
 
-EUCLIDEAN, ROUNDED, CEILING, ATT, GEO, GREAT_CIRCLE, MATRIX = range(7)
+EUCLIDEAN, ROUNDED, CEILING, ATT, GEO, GREAT_CIRCLE, MATRIX, DIMACS = range(8)
+"""DIMACS cuts a distance to one decimal. Only `vrp` offers it."""
 METRICS = {
     "euclidean": EUCLIDEAN,
     "rounded": ROUNDED,
@@ -86,6 +87,8 @@ def between(metric: int, xa: float, ya: float, xb: float, yb: float, same: bool)
         return np.ceil(math.sqrt(squared))
     if metric == ATT:
         return np.ceil(math.sqrt(squared / 10))
+    if metric == DIMACS:
+        return np.floor(10 * math.sqrt(squared)) / 10
     return 0.0 if same else _on_globe(metric, xa, ya, xb, yb)
 
 

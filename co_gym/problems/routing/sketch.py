@@ -11,7 +11,7 @@ LEAST_CORRELATION = 0.75
 """Of the points' distances with the costs. Road distances pass, and random costs do not."""
 
 
-def sketch(costs: np.ndarray) -> np.ndarray | None:
+def sketch(costs: np.ndarray, least_correlation: float = LEAST_CORRELATION) -> np.ndarray | None:
     """(n, 2), by multidimensional scaling on a sample of landmarks, or None if no points fit."""
     landmarks = np.arange(0, len(costs), -(-len(costs) // LANDMARKS))
     if len(costs) < 3 or costs.min() < 0:
@@ -32,7 +32,7 @@ def sketch(costs: np.ndarray) -> np.ndarray | None:
     real = np.concatenate([inward[others], outward[others]]) / apart.max()
     real -= real.mean()
     twice = np.tile(shown, 2)
-    fits = twice @ real >= LEAST_CORRELATION * np.linalg.norm(twice) * np.linalg.norm(real)
+    fits = twice @ real >= least_correlation * np.linalg.norm(twice) * np.linalg.norm(real)
     return points if fits else None
 
 
