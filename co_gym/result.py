@@ -98,8 +98,7 @@ def checked(instance: Instance, name: str, answer: Answer, seconds: float) -> Re
     problem = instance.problem
     if answer.solution is None:
         failure: Literal["infeasible", "unknown"] = "infeasible" if answer.proved else "unknown"
-        played = answer.actions or []
-        why = "" if answer.proved else answer.reason
+        played, why = answer.actions or [], answer.reason
         return Result(instance, name, failure, None, answer.bound, None, played, seconds, None, why)
     objective = _plain(problem.check(instance, answer.solution))
     proved = answer.proved or objective == ideal(instance)

@@ -173,9 +173,11 @@ def results(
 
     Where a solver works in batches or threads, only the mean time is meaningful.
     """
-    polish = entry_of(instances[0].problem.name).polish if request.polish else None
-    found = workers.run(Job(solver, request, polish), instances)
+    entry = entry_of(instances[0].problem.name)
+    found = workers.run(Job(solver, request, entry.polish if request.polish else None), instances)
     for instance, (answer, seconds) in zip(instances, found, strict=True):
+        if answer.solution is None and entry.explain:
+            answer = entry.explain(instance, answer)
         label, decode = name, answer.method
         if name == AUTOMATIC:
             label, decode = str(answer.method), None

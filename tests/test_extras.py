@@ -14,6 +14,7 @@ def test_the_advice_covers_the_extras_of_the_distribution():
     setup.read(Path(__file__).parents[1] / "setup.cfg")
     declared = dict(setup["options.extras_require"])
     del declared["dev"]
+    assert declared.pop("pyvrp") == ""  # a name that people's requirements still hold
     assert declared == EXTRAS
 
 
@@ -21,7 +22,6 @@ def test_the_advice_covers_the_extras_of_the_distribution():
     ("extra", "command"),
     [
         ("ortools", "evaluate --problem tsp --solvers or-tools"),
-        ("pyvrp", "evaluate --problem cvrp --solvers pyvrp"),
         ("ray", "evaluate --problem tsp --workers ray"),
         ("ray", "train --problem tsp --workers ray --out run"),
         ("tensorboard", "train --problem tsp --tensorboard --out run"),

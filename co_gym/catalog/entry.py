@@ -37,6 +37,8 @@ class Entry:
     random: Callable[[Instance, Budget], Answer] = random_play
     default: Classical | None = None
     """For when no solver is named, in place of the usual turns of `exact` and `heuristic`."""
+    explain: Callable[[Instance, Answer], Answer] | None = None
+    """Adds to any solver's failure why there is no solution, with a proof if one is quick."""
     env_version: int = 0
     built_in: bool = True
 

@@ -23,7 +23,6 @@ from ..solvers.routing import (
 )
 from ..solvers.routing.exact_routes import exact_routes
 from ..solvers.routing.or_tools import NeedsORTools, or_tools_routes
-from ..solvers.routing.pyvrp_routes import NeedsPyVRP
 from ..solvers.routing.random_trips import random_trips
 from ..solvers.routing.replanning import replanning
 from ..solvers.routing.safeguards import safe_exact, safe_heuristic, safe_polish
@@ -59,7 +58,7 @@ ENTRIES = [
             "savings-search": Classical(_routes(route_search.savings_search), threaded_size=1000),
             "savings": Classical(_routes(savings)),
             "nearest-neighbour": Classical(_routes(greedy_trips.nearest_neighbour, plays=True)),
-            "pyvrp": NeedsPyVRP(_routes(pyvrp_routes.pyvrp_routes), max_size=pyvrp_routes.MAX_SIZE),
+            "pyvrp": Classical(_routes(pyvrp_routes.pyvrp_routes), max_size=pyvrp_routes.MAX_SIZE),
             "or-tools": NeedsORTools(_routes(or_tools_routes)),
         },
         reference="pyvrp",
@@ -78,7 +77,7 @@ ENTRIES = [
             ),
             "savings": Classical(_splits(savings)),
             "nearest-neighbour": Classical(_splits(greedy_trips.nearest_neighbour, plays=True)),
-            "pyvrp": NeedsPyVRP(
+            "pyvrp": Classical(
                 _splits(with_splits(pyvrp_routes.pyvrp_routes)), max_size=pyvrp_routes.MAX_SIZE
             ),
         },

@@ -1,13 +1,22 @@
 from ..formats.sol import SOL
 from ..problems.vrp.vrp import VRP
 from ..solvers.base import Classical
-from ..solvers.random_play import random_play
+from ..solvers.oracles.state_graph import by_search
+from ..solvers.vrp import insertion, no_plan, search
 from .entry import Entry
 
 ENTRIES = [
     Entry(
         VRP,
-        heuristics={"random": Classical(random_play)},
+        heuristics={
+            "pyvrp": Classical(search.pyvrp_plan),
+            "insertion": Classical(insertion.insertion),
+        },
+        reference="pyvrp",
+        polish=search.polish,
+        random=insertion.random_routes,
+        explain=no_plan.explained,
+        oracle=by_search(8, "focus", "marks", "van"),
         solution_format=SOL,
     )
 ]

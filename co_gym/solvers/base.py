@@ -94,7 +94,8 @@ class Answer:
     """What the solver chose to use, if it had a choice: a decoder, or another solver."""
     reason: str = ""
     """Why there is no proof, where more time would not give one. A phrase for the user, such as
-    "the costs differ too much in size for HiGHS to prove an optimum"."""
+    "the costs differ too much in size for HiGHS to prove an optimum". With no solution, it may
+    also say why there is none."""
 
 
 @runtime_checkable

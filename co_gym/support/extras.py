@@ -6,7 +6,6 @@ from ..errors import InputError
 
 EXTRAS = {
     "ortools": "ortools>=9.15,<10",
-    "pyvrp": "pyvrp>=0.14,<0.15",
     "ray": "ray>=2.60,<3",
     "tensorboard": "tensorboard>=2.16",
 }

@@ -1,18 +1,18 @@
 """CVRP and SDVRP."""
 
-import sys
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
 import co_gym
-from co_gym.catalog import CATALOG
+from co_gym.catalog import CATALOG, entry_of
 from co_gym.conformance import check_exhaustively, check_problem
 from co_gym.evaluation.references import references
 from co_gym.problems.routing.cvrp import CVRP
 from co_gym.problems.routing.sdvrp import SDVRP
 from co_gym.rollouts import replay
+from co_gym.solvers.base import Classical
 
 RECTANGLE = [(0, 0), (4, 0), (4, 3), (0, 3)]
 both = pytest.mark.parametrize("name", ["cvrp", "sdvrp"])
@@ -140,11 +140,9 @@ def test_out_of_time_the_exact_solver_gives_routes_and_a_bound():
     assert 0 < result.bound < result.objective
 
 
-def test_without_pyvrp_references_fall_back_on_the_heuristic(monkeypatch):
+def test_beyond_pyvrps_size_references_fall_back_on_the_heuristic(monkeypatch):
     (instance,) = CVRP().test_instances(0, 1, 25)
-    monkeypatch.setitem(sys.modules, "pyvrp", None)
-    with pytest.raises(co_gym.InputError, match='pip install "pyvrp'):
-        co_gym.solve(instance, "pyvrp")
+    monkeypatch.setitem(entry_of("cvrp").heuristics, "pyvrp", Classical(None, max_size=24))
     (reference,) = references([instance], 5, quick=False)
     assert reference.status == "best-found"
     assert reference.value == co_gym.solve(instance, "heuristic").objective

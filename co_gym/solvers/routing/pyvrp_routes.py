@@ -1,6 +1,4 @@
-"""CVRP by PyVRP, which is an optional extra."""
-
-from dataclasses import dataclass
+"""CVRP by PyVRP."""
 
 import numpy as np
 
@@ -8,28 +6,18 @@ from ...problem import Instance
 from ...problems.routing.cvrp import checked_routes
 from ...problems.routing.distances import distance_matrix
 from ...problems.routing.roads import GAP, longest_ordinary
-from ...support.extras import missing_extra
-from ..base import Answer, Budget, Classical, Request
+from ..base import Answer, Budget
+from .pyvrp_search import RESOLUTION, load_pyvrp, searched
 from .route_search import savings_search
 
 MAX_SIZE = 2000
 PATIENCE_PER_CUSTOMER = 100
 """The search ends after this many iterations a customer without a better solution."""
-RESOLUTION = 1e7
-"""PyVRP takes whole numbers, so real ones are scaled until the largest ordinary one is this."""
-
-
-@dataclass(frozen=True)
-class NeedsPyVRP(Classical):
-    def refuse(self, instance: Instance, request: Request) -> str | None:
-        return missing_extra("pyvrp") or super().refuse(instance, request)
 
 
 def pyvrp_routes(instance: Instance, budget: Budget) -> Answer:
     """It starts from our own heuristic's routes, so it has a valid answer however soon it stops."""
-    import pyvrp
-    from pyvrp.stop import NoImprovement
-
+    pyvrp = load_pyvrp()
     data, known = instance.data, savings_search(instance, budget).solution
     assert known is not None
     if budget.spent:
@@ -53,24 +41,11 @@ def pyvrp_routes(instance: Instance, budget: Budget) -> Answer:
         duration_matrices=[np.zeros_like(costs)],
     )
     price = RESOLUTION / max(demands.max(), 1)
-
-    class Penalties(pyvrp.PenaltyParams):
-        """PyVRP starts the price of overloading halfway up its range, and lowers it slowly."""
-
-        def midpoint_penalties(self, data: pyvrp.ProblemData) -> tuple[list[float], float, float]:
-            return [price], price, price
-
-    penalty = Penalties(min_penalty=1e-4 * price, max_penalty=100 * RESOLUTION)
-    stalled = NoImprovement(PATIENCE_PER_CUSTOMER * instance.size)
-    result = pyvrp.solve(
-        model,
-        lambda best_cost: stalled(best_cost) or budget.spent,
-        seed=budget.seed,
-        collect_stats=False,
-        params=pyvrp.SolveParams(penalty=penalty),
-        initial_solution=pyvrp.Solution(model, [[stop - 1 for stop in one] for one in known]),
+    stalled = pyvrp.stop.NoImprovement(PATIENCE_PER_CUSTOMER * instance.size)
+    found = searched(
+        model, known, lambda best_cost: stalled(best_cost) or budget.spent, budget.seed,
+        ([price], price, price), {"min_penalty": 1e-4 * price, "max_penalty": 100 * RESOLUTION},
+    )  # fmt: skip
+    return Answer(
+        min(known, found or known, key=lambda routes: checked_routes(instance, routes)[2])
     )
-    if not result.is_feasible():
-        return Answer(known)
-    found = [[stop.idx + 1 for stop in one if stop.is_client()] for one in result.best.routes()]
-    return Answer(min(known, found, key=lambda routes: checked_routes(instance, routes)[2]))
