@@ -13,7 +13,7 @@ from .policies.recipe import Recipe
 from .settings import Settings
 
 BUILT_IN = {
-    "attention": "fast_attention:ATTENTION",
+    "attention": "attention_recipe:ATTENTION",
     "pointer": "pointer:POINTER",
     "pointer-generator": "pointer_generator:POINTER_GENERATOR",
     "seq2seq": "seq2seq:SEQ2SEQ",

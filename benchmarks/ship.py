@@ -27,6 +27,7 @@ FLAGS = {
     "tsp": f"--size 30 170 {MIXED} --layers 6 --learning-rate 0.002 --steps 26000",
     "atsp": f"--size 20 70 {MIXED} --steps 2500",
     "cvrp": f"--size 30 80 {MIXED} --layers 5 --baseline shared --steps 12000",
+    "vrp": f"--size 30 75 {MIXED} --option tight_fleets=0.1 --layers 4 --steps 6500",
     "sdvrp": f"--size 20 70 {MIXED} --baseline shared --steps 1300",
     "op": "--size 30 70 --layers 4 --steps 10000",
     "pctsp": "--size 30 70 --layers 4 --steps 2500",

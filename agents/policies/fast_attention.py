@@ -14,7 +14,6 @@ from torch.nn.functional import pad
 
 from co_gym.rollouts import Layout
 
-from .attention import AttentionPolicy
 from .base import (
     MASKED,
     Decision,
@@ -28,7 +27,6 @@ from .base import (
     split_heads,
 )
 from .fused_decoder import LEAST_AHEAD, MARK_GAIN, Encoding, FusedDecoder
-from .recipe import PUBLISHED, Preset, Recipe
 
 HEADS = 4
 SUCCESSOR_WIDTH = 16
@@ -139,16 +137,21 @@ class FastAttentionPolicy(Policy):
             self.pair_gains = nn.Parameter(torch.tensor([[-1.0, -1], [-1.5, 0]]) * planar)
 
     def encode(self, fixed: Fixed) -> Encoding:
-        layout, relations = self.layout, Relations.of(fixed, self.layout.structure)
+        return self.tables(fixed, *self.embedded(fixed))
+
+    def embedded(self, fixed: Fixed) -> tuple[Tensor, Relations]:
+        relations = Relations.of(fixed, self.layout.structure)
         bias = relations.hidden[:, None]
         if relations.pairs is not None:
             bias = bias + relations.mixed(self.head_gains)
         nodes = self.embed(3.5 * (fixed.nodes - 0.5))  # about unit variance, if uniform on [0, 1]
         for layer in self.layers:
             nodes = layer(nodes, bias, relations)
-        nodes = self.norm(nodes)
+        return self.norm(nodes), relations
 
-        width = nodes.shape[2]
+    def tables(self, fixed: Fixed, nodes: Tensor, relations: Relations) -> Encoding:
+        """What a step looks up, from the nodes' embeddings (B, N, D)."""
+        layout, width = self.layout, nodes.shape[2]
         projected = self.project(nodes).split(width, dim=2)
         focus_queries = [
             torch.cat([queries, placeholder.expand(len(nodes), 1, -1)], dim=1)
@@ -213,17 +216,3 @@ class FastAttentionPolicy(Policy):
             layout, scores, stop if layout.has_stop else None, moment.mask.shape[2]
         )
         return Decision(torch.where(moment.mask, scores, MASKED), query)
-
-
-ATTENTION = Recipe(
-    ("reinforce", "cross-entropy", "scheduled-sampling", "mixer"),
-    {
-        "fast": Preset(lambda s, shapes, _: FastAttentionPolicy(shapes.layout, s.width, s.layers)),
-        "paper": Preset(
-            lambda s, shapes, _: AttentionPolicy(shapes.layout, s.width, s.layers),
-            {"baseline": "rollout", "batch": 512, "learning_rate": 1e-4, "width": 128},
-            PUBLISHED,
-        ),
-    },
-    ("width", "layers"),
-)

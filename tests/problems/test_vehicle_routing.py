@@ -1,6 +1,5 @@
 """CVRP and SDVRP."""
 
-
 import gymnasium as gym
 import numpy as np
 import pytest

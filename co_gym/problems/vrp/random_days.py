@@ -53,9 +53,12 @@ def random_days(options: Any, rng: np.random.Generator, count: int, size: int) -
     free = options.max_duration is None and options.max_length is None
     for row in np.flatnonzero(unusual):
         _vary(day, row, rng, away[row], timed[row], free)
-    for name in ("capacity", "vehicles", "max_duration", "max_length"):
+    for name in ("capacity", "max_duration", "max_length", "vehicles"):
         if (value := getattr(options, name)) is not None:
             getattr(day, name)[:] = value
+    if options.tight_fleets:
+        tight = rng.random(count) < options.tight_fleets
+        day.vehicles[tight] = _tight_fleets(day, rng, timed)[tight]
     day.home_time, day.limit = day.home.copy(), day.capacity.copy()
     return day
 
@@ -92,6 +95,8 @@ def _vary(
     day.capacity[row] = max(
         LARGEST_DEMAND, round(day.capacity[row] * np.exp(rng.uniform(-0.6, 1.4)))
     )
+    if rng.random() < 0.15:
+        day.capacity[row] = np.inf
     if free and day.end[row] == AT_DEPOT and rng.random() < 0.25:
         day.end[row], (day.end_x[row], day.end_y[row]) = ELSEWHERE, (end := rng.random(2))
         day.home[row] = np.hypot(*(day.geometry[row] - end).T)
@@ -112,6 +117,15 @@ def _vary(
     if free and rng.random() < 0.3:
         longest = day.closes[row, 0] if timed else ROUTE_LIMIT
         day.max_duration[row] = max(1.02 * trips.max(), longest * rng.uniform(0.4, 0.9))
+
+
+def _tight_fleets(day: Arrays, rng: np.random.Generator, timed: np.ndarray) -> np.ndarray:
+    """(B,): about as many vans as the loads or the working hours call for."""
+    count, size = len(day), day.demands.shape[1] - 1
+    loads = (day.demands * ~day.collects).sum(axis=1) / day.capacity * rng.uniform(1, 1.2, count)
+    driving = np.where(timed, 1.8, 1) * size**0.5 * rng.uniform(1, 1.6, count)
+    hours = (driving + day.service.sum(axis=1)) / np.minimum(day.closes[:, 0], day.max_duration)
+    return np.ceil(np.max([loads, hours, driving / day.max_length, np.ones(count)], axis=0))
 
 
 def _apart(points: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -53,13 +53,15 @@ class VRP(PlaceProblem):
     """The features of its moves say too little of the map for the scorer to be the default."""
     generator_options = (
         "variant", "distribution", "capacity", "vehicles", "max_duration", "max_length", "open",
-        "end", "speed", "rounding",
+        "end", "speed", "rounding", "tight_fleets",
     )  # fmt: skip
 
     variant: Variant = "all"
     """Of generated days: O is open routes, B backhauls, L a limit on length, and TW windows."""
     distribution: Literal["uniform", "mixed"] = "uniform"
     """With `mixed`, some days have maps, windows, shifts and ends that are more like real ones."""
+    tight_fleets: float = 0.0
+    """The share of generated days that get barely enough vans, or too few. They have dead ends."""
     capacity: float | None = None
     vehicles: int | None = None
     max_duration: float | None = None
@@ -78,6 +80,8 @@ class VRP(PlaceProblem):
         for name in ("capacity", "max_duration", "max_length", "speed"):
             day.checked_limit(name, getattr(self, name))
         day.checked_fleet(self.vehicles)
+        if not 0 <= self.tight_fleets <= 1 or (self.tight_fleets and self.vehicles):
+            raise InputError("tight_fleets must be from 0 to 1, and cannot go with vehicles")
 
     def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
         return random_days(self, rng, count, size)
