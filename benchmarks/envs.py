@@ -7,7 +7,12 @@ from stepping import BATCH, SIZE, single_rate, vector_rates
 from co_gym.catalog import CATALOG
 
 PEER_SECONDS = 3
-PEERS = {"tsp": ["rl4co", "jumanji"], "cvrp": ["rl4co", "jumanji"], "knapsack": ["jumanji"]}
+PEERS = {
+    "tsp": ["rl4co", "jumanji"],
+    "cvrp": ["rl4co", "jumanji"],
+    "knapsack": ["jumanji"],
+    "vrp": ["rl4co"],
+}
 
 
 def main() -> None:

@@ -26,6 +26,7 @@ TRIALS = {
     "tsp": Trial((50,), "nearest-neighbour"),
     "atsp": Trial((50,), "nearest-neighbour"),
     "cvrp": Trial((50,), "nearest-neighbour", 1.0),
+    "vrp": Trial((50,), "insertion", 0.5),
     "sdvrp": Trial((50,), "nearest-neighbour", 0.3),
     "op": Trial((50,), "tsiligirides", 1.0),
     "pctsp": Trial((50,), "nearest-neighbour", 1.0),

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from co_gym.catalog import CATALOG
 
 SIZE, BATCH, ROUNDS = 50, 1024, 5
+OPTIONS = {"vrp": {"variant": "vrptw"}}
 
 
 def best_rate(work: Callable[[], int], rounds: int = ROUNDS) -> float:
@@ -43,7 +45,8 @@ def single_rate(env: gym.Env, steps: int = 50_000) -> float:
 def vector_rates(name: str) -> dict[str, float]:
     """Steps a second with resets, whose steps are not counted; without them; and, where the
     observation holds a matrix, copies a second of that alone."""
-    envs, rng = gym.make_vec(CATALOG[name].env_id, BATCH, size=SIZE), np.random.default_rng(0)
+    make = partial(gym.make_vec, CATALOG[name].env_id, BATCH, size=SIZE, **OPTIONS.get(name, {}))
+    envs, rng = make(), np.random.default_rng(0)
     actions, endings, (seen, _) = [], [], envs.reset(seed=0)
     calls, rounds = (102, 3) if "edges" in seen else (306, ROUNDS)  # matrices are slow to copy
     for _ in range(calls):
@@ -61,7 +64,7 @@ def vector_rates(name: str) -> dict[str, float]:
     rates = {"with_resets": best_rate(with_resets, rounds), "steps_alone": 0.0}
     # Until half of the first episodes have ended, with nothing restarted.
     opening = 1 + int(np.median(np.argmax(endings, axis=0)))
-    envs = gym.make_vec(CATALOG[name].env_id, BATCH, size=SIZE, autoreset_mode="Disabled")
+    envs = make(autoreset_mode="Disabled")
     for _ in range(rounds):
         envs.reset(seed=0)
         began = time.perf_counter()

@@ -35,7 +35,9 @@ def rl4co_rate(problem: str, batch: int, seconds: float) -> float:
     import torch
     from rl4co.envs import get_env
 
-    env = get_env(problem, generator_params={"num_loc": SIZE})
+    with_windows = {"variant_preset": "vrptw"} if problem == "vrp" else {}
+    name = "mtvrp" if problem == "vrp" else problem
+    env = get_env(name, generator_params={"num_loc": SIZE, **with_windows})
 
     @torch.inference_mode()
     def episode() -> tuple[int, float]:

@@ -49,7 +49,7 @@ def test_a_van_leaves_later_to_keep_its_shift_short():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ({"windows": [ANY_TIME, ANY_TIME, (0, 6), ANY_TIME]}, "reaches 'Cafe' at 7; its window closes at 6"),
+        ({"windows": [ANY_TIME, ANY_TIME, (0, 6), ANY_TIME]}, "'Cafe' at 7; .* closes at 6"),
         ({"windows": [(0, 13), *[ANY_TIME] * 3]}, "ends at 14; it must end by 13"),
         ({"max_length": 13}, "is 14 long; the limit is 13"),
         ({"demands": [0, 1, 2, 3], "capacity": 5}, "carries 6; the capacity is 5"),
@@ -85,7 +85,8 @@ def test_an_end_with_a_demand_is_also_served():
 def test_a_failure_that_served_more_scores_higher_but_below_any_plan():
     instance = day(demands=[0, 3, 1, 1], capacity=3, vehicles=1)
     one, two, masked = (replay(instance, actions).state for actions in ([1], [2, 3], [2, 1]))
-    assert one.failed[0] and two.failed[0]
+    assert one.failed[0]
+    assert two.failed[0]
     longest_plan = day().score([[name] for name in NAMES[1:]])
     assert masked.total[0] < one.total[0] < two.total[0] < -longest_plan
 
@@ -101,7 +102,8 @@ def test_tenths_that_add_up_to_a_limit_meet_it():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ({"windows": [ANY_TIME, (600, 540), ANY_TIME, ANY_TIME], "clock": True}, "'Bakery' closes at 09:00, before it opens at 10:00"),
+        ({"windows": [ANY_TIME, (600, 540), ANY_TIME, ANY_TIME], "clock": True},
+         "'Bakery' closes at 09:00, before it opens at 10:00"),
         ({"windows": [(0, 600)] * 4, "clock": True}, "need a speed or road times"),
         ({"demands": [0, 1, 1, 1], "pickups": [0, 1, 0, 0]}, "simultaneous pickup and delivery"),
         ({"end": "Bakry"}, "Bakery"),
@@ -171,8 +173,10 @@ def test_the_generator_draws_the_papers_days():
     timed, limited = days.closes[:, 0] < np.inf, days.max_length < np.inf
     features = np.stack([timed, limited, days.collects.any(axis=1), ~days.home.any(axis=1)])
     variants = np.bincount(2 ** np.arange(4) @ features)
-    assert len(variants) == 16 and variants.min() > 90
-    assert set(days.capacity) == {40} and set(days.demands[:, 1:].ravel()) == set(range(1, 10))
+    assert len(variants) == 16
+    assert variants.min() > 90
+    assert set(days.capacity) == {40}
+    assert set(days.demands[:, 1:].ravel()) == set(range(1, 10))
     assert days.collects[features[2], 1:].mean() == pytest.approx(0.2, abs=0.01)
     widths = days.closes[timed, 1:] - days.opens[timed, 1:]
     assert (widths.min(), widths.max()) == pytest.approx((0.18, 0.2), abs=1e-4)
