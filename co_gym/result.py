@@ -6,10 +6,12 @@ from typing import Literal
 from .capabilities import ideal, remark
 from .catalog import CATALOG, entry_of
 from .errors import InputError, InvalidSolution
-from .formats.base import PlanFormat, SolutionFormat, Source
-from .formats.csv_solution import CSV_SOLUTION, TSV_SOLUTION, is_solution_header, spreadsheet
+from .formats.base import SolutionFormat, Source
+from .formats.csv_solution import CSV_SOLUTION, TSV_SOLUTION, is_solution_header
 from .formats.json_solution import JSON_SOLUTION
 from .formats.table import has_header
+from .plans.base import PlanFormat
+from .plans.files import check_plan_name, plan_file
 from .problem import Instance, Solution
 from .solvers.base import Answer
 from .support.kernels import plain_interrupts
@@ -72,18 +74,19 @@ class Result:
         write_whole(path, solution_text(self, path))
 
     def save_plan(self, path: PathLike) -> None:
-        """Write a table to work from, in the instance's own names. For a shop it has a row for each
-        operation, with the columns `job`, `operation`, `machine`, `start` and `end`.
+        """Write a plan to work from, in the instance's own names. It has a row for each stop of the
+        routes, with its times, load and distance, or for each operation of a shop.
 
         Args:
-            path: A `.csv` or `.tsv` file. As a solver, it gives this solution again.
+            path: A `.csv`, `.tsv` or `.xlsx` file, which as a solver gives this solution again; or
+                an `.html` page to print, with a picture and a sheet for each van or machine.
         """
-        instance, plan = self.instance, plan_format(self.instance, path)
+        instance, layout = self.instance, plan_format(self.instance, path)
         if self.objective is None:
-            raise InputError(f"there is no solution to write to {path}")
-        rows = plan.rows(instance, instance.problem.from_labels(instance, self.solution))
-        separator = "\t" if suffix_of(path) == ".tsv" else ","
-        write_whole(path, spreadsheet([plan.columns, *rows], separator))
+            why = f": {self.remark}" if self.remark else ""
+            raise InputError(f"there is no solution to write to {path}{why}")
+        solution = instance.problem.from_labels(instance, self.solution)
+        write_whole(path, plan_file(layout, instance, solution, path))
 
 
 def solution_text(result: Result, path: PathLike) -> str:
@@ -129,11 +132,9 @@ def plan_format(instance: Instance, path: PathLike) -> PlanFormat:
     """Refuses a problem that has no plans, and a name that promises another format."""
     name = instance.problem.name
     if (plan := entry_of(name).plan) is None:
-        others = " and ".join(other for other, entry in CATALOG.items() if entry.plan)
+        others = ", ".join(other for other, entry in CATALOG.items() if entry.plan)
         raise InputError(f"{name} has no plan to write, only a solution; plans are for {others}")
-    if suffix_of(path) == ".json":
-        raise InputError(f"{path}: a plan is a table; name the file .csv or .tsv")
-    check_suffix(path, [".csv", ".tsv"])
+    check_plan_name(path)
     return plan
 
 

@@ -179,7 +179,7 @@ def _solve(parser: Parser) -> None:
     _solving(parser)
     add("--seed", type=int, metavar="N", help="for solvers that draw random numbers (default 0)")
     add("--out", metavar="FILE", help="write the solution, such as a .tour; a .npz holds many")
-    add("--plan", metavar="FILE", help="write a shop's schedule as a .csv, one row an operation")
+    add("--plan", metavar="FILE", help="write the routes or the schedule as .csv, .xlsx or .html")
     add("--json", metavar="FILE", help="write one JSON object a line; - is standard output")
 
 

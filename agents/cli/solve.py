@@ -5,11 +5,13 @@ from json import dumps
 from typing import Any
 
 from co_gym import InputError
+from co_gym.catalog import entry_of
 from co_gym.evaluation.record import number_text, seconds_text, solver_title
 from co_gym.formats.table import SUFFIXES
 from co_gym.instances import dataset_file
 from co_gym.instances.answers import with_results
 from co_gym.instances.dataset_reading import Reading
+from co_gym.plans.terminal import totals_text
 from co_gym.result import SOLUTION_FORMATS, Result, plan_format, solution_text
 from co_gym.solvers.base import Request
 from co_gym.solving import results, solvers_for
@@ -67,6 +69,10 @@ def run(
                 print(lines[-1], end="", flush=True)
             stream = sys.stderr if json == STANDARD_OUTPUT else sys.stdout
             print(_summary(instance.name if many else file, result), file=stream, flush=True)
+            prints_solution = json is None and out is None and plan is None
+            if not reading.is_collection and (totals := _route_totals(result)):
+                # A script may take all that follows the first line for the solution.
+                print(totals, file=sys.stderr if prints_solution else stream, flush=True)
             if plan is not None and result.feasible:
                 result.save_plan(plan)
             elif plan is not None:
@@ -75,7 +81,7 @@ def run(
                 continue
             if result.feasible and out is not None:
                 result.save(out)
-            elif result.feasible and json is None and plan is None:
+            elif result.feasible and prints_solution:
                 print(_solution_text(file, result))
             elif out is not None:
                 print(f"Nothing was written to {out}.", file=sys.stderr)
@@ -110,6 +116,15 @@ def _summary(file: str, result: Result) -> str:
     solver = solver_title(result.solver, best_of=result.best_of)
     how = [problem.name, solver, result.decode, seconds_text(result.seconds)]
     return f"{file}: {verdict} ({', '.join(filter(None, how))})"
+
+
+def _route_totals(result: Result) -> str:
+    instance = result.instance
+    layout = entry_of(instance.problem.name).plan
+    if not result.feasible or layout is None or "route" not in layout.columns:
+        return ""
+    solution = instance.problem.from_labels(instance, result.solution)
+    return totals_text(layout.lay_out(instance, solution))
 
 
 def _solution_text(file: str, result: Result) -> str:

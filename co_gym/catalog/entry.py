@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..formats.base import Format, PlanFormat, SolutionFormat
+from ..formats.base import Format, SolutionFormat
+from ..plans.base import PlanFormat
 from ..problem import Instance, Problem, Solution
 from ..rendering.scene import View
 from ..solvers.base import Answer, Budget, Classical

@@ -2,6 +2,7 @@ from ..formats.matrix_csv import MATRIX, ONE_WAY_MATRIX
 from ..formats.places_csv import CITIES, CITIES_IF_ASKED
 from ..formats.tour import TOUR
 from ..formats.tsplib import ATSP_FILE, TSP_FILE
+from ..plans.routes import TOUR_PLAN
 from ..problems.routing.atsp import ATSP
 from ..problems.routing.tsp import TSP
 from ..rendering.tour import draw_tour
@@ -58,6 +59,7 @@ ENTRIES = [
         random=random_trips,
         formats=[TSP_FILE, CITIES, MATRIX],
         solution_format=TOUR,
+        plan=TOUR_PLAN,
         oracle=TOURS,
         view=draw_tour,
     ),
@@ -74,6 +76,7 @@ ENTRIES = [
         polish=safe_polish(directed_search.polish),
         formats=[ATSP_FILE, CITIES_IF_ASKED, ONE_WAY_MATRIX],
         solution_format=TOUR,
+        plan=TOUR_PLAN,
         oracle=TOURS,
         view=draw_tour,
     ),

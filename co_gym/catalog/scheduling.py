@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from ..formats.shop_plan import PLAN
 from ..formats.shop_table import CHOICE_TABLE, OPERATION_TABLE
 from ..formats.shop_text import CHOICES, MATRICES, PAIRS
+from ..plans.shops import SHOP_PLAN
 from ..problems.scheduling.shop import FlexibleJobShop, JobShop
 from ..rendering.gantt import draw_gantt
 from ..solvers.base import Classical
@@ -27,7 +27,7 @@ _JOB_SHOP = Entry(
     default=Classical(exact.default),
     polish=tabu.polish,
     formats=[PAIRS, MATRICES, OPERATION_TABLE],
-    plan=PLAN,
+    plan=SHOP_PLAN,
     oracle=up_to_operations(25),
     view=draw_gantt,
 )

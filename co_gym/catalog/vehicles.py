@@ -3,6 +3,7 @@ from functools import partial
 from ..formats.cvrplib import CVRP_FILE, SDVRP_FILE
 from ..formats.deliveries_csv import DELIVERIES
 from ..formats.sol import SOL
+from ..plans.routes import ROUTES_PLAN, TRIP_PLAN
 from ..problems.routing.cvrp import CVRP
 from ..problems.routing.op import OP
 from ..problems.routing.pctsp import PCTSP, SPCTSP, clairvoyant
@@ -65,6 +66,7 @@ ENTRIES = [
         polish=safe_polish(route_search.polish),
         formats=[CVRP_FILE, DELIVERIES],
         solution_format=SOL,
+        plan=ROUTES_PLAN,
         oracle=by_search(10),
         random=random_trips,
         view=draw_routes,
@@ -85,6 +87,7 @@ ENTRIES = [
         polish=safe_polish(split_deliveries.polish),
         formats=[SDVRP_FILE, DELIVERIES],
         solution_format=SOL,
+        plan=ROUTES_PLAN,
         oracle=by_search(8),
         random=random_trips,
         view=draw_routes,
@@ -99,6 +102,7 @@ ENTRIES = [
         polish=safe_polish(prize_search.polish),
         oracle=by_search(9),
         random=random_trips,
+        plan=TRIP_PLAN,
         view=draw_orienteering,
     ),
     Entry(
@@ -111,6 +115,7 @@ ENTRIES = [
         polish=safe_polish(prize_search.polish),
         oracle=by_search(12),
         random=random_trips,
+        plan=TRIP_PLAN,
         view=draw_prize_collecting,
     ),
     # It has no polish: a search over finished tours would use prizes that no player could know.
@@ -126,6 +131,7 @@ ENTRIES = [
         },
         relaxation=clairvoyant,
         random=random_trips,
+        plan=TRIP_PLAN,
         view=draw_prize_collecting,
     ),
 ]

@@ -1,5 +1,7 @@
 from ..formats.sol import SOL
+from ..plans.routes import DAY_PLAN
 from ..problems.vrp.vrp import VRP
+from ..rendering.vrp import draw_day
 from ..solvers.base import Classical
 from ..solvers.oracles.state_graph import by_search
 from ..solvers.vrp import insertion, no_plan, search
@@ -18,5 +20,7 @@ ENTRIES = [
         explain=no_plan.explained,
         oracle=by_search(8, "focus", "marks", "van"),
         solution_format=SOL,
+        plan=DAY_PLAN,
+        view=draw_day,
     )
 ]

@@ -5,7 +5,7 @@ import gzip
 import math
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -145,17 +145,3 @@ class SolutionFormat:
     read: Callable[[Source, Instance], Solution]
     write: Callable[[Instance, Solution, float], str]
     """The text for a solution and its objective."""
-
-
-@dataclass(frozen=True)
-class PlanFormat:
-    """A solution as a table to work from, with a row for each stop or operation."""
-
-    columns: tuple[str, ...]
-    rows: Callable[[Instance, Solution], Iterable[Iterable[object]]]
-    """From a solution in indices, to cells in the instance's own ids."""
-    read: Callable[[Source, Instance], Solution]
-    """Back to a solution, in the instance's own ids."""
-
-    def is_header(self, cells: Sequence[str]) -> bool:
-        return set(self.columns) <= set(cells)

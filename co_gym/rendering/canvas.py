@@ -97,6 +97,19 @@ class Canvas:
             self.surface, colour, self._vector(centre), radius * self.scale, thickness
         )
 
+    def arc(
+        self, centre: Point, radius: float, first: float, last: float, colour: Colour, width: float
+    ) -> None:
+        """From `first` to `last`, which are shares of a turn, clockwise from the top."""
+        angles = 2 * np.pi * np.linspace(first, max(last, first + 0.02), 24)
+        rim = np.stack([np.sin(angles), -np.cos(angles)], axis=1)
+        band = np.vstack([rim * (radius + width / 2), rim[::-1] * (radius - width / 2)])
+        self.polygon(band + centre, colour)
+
+    def triangle(self, centre: Point, radius: float, colour: Colour) -> None:
+        """About as large as a dot of that radius."""
+        self.polygon(radius * np.array([[0, -1.35], [1.25, 0.85], [-1.25, 0.85]]) + centre, colour)
+
     def cross(self, centre: Point, radius: float, colour: Colour, width: float) -> None:
         for arm in np.array([[1, 1], [1, -1]]) * radius * 0.7:
             self.line(centre - arm, centre + arm, colour, width)

@@ -14,12 +14,15 @@ from .scene import Scene
 if TYPE_CHECKING:
     from .canvas import Canvas
 
-GAUGE_SPACE, GAUGE_HEIGHT = 52, 14
+GAUGE_SPACE, GAUGE_HEIGHT, GAUGE_STEP = 52, 14, 42
 
 
-def map_points(canvas: Canvas, scene: Scene) -> np.ndarray:
+def map_points(
+    canvas: Canvas, scene: Scene, places: np.ndarray | None = None, gauges: int = 1
+) -> np.ndarray:
     left, top, width, height = canvas.area
-    canvas.spots = [canvas.fit(place_points(scene), (left, top, width, height - GAUGE_SPACE))]
+    area = left, top, width, height - GAUGE_SPACE - GAUGE_STEP * (gauges - 1)
+    canvas.spots = [canvas.fit(place_points(scene) if places is None else places, area)]
     canvas.name_move = lambda row, _: scene.label(row) if row else "depot"
     return canvas.spots[0]
 
@@ -30,8 +33,8 @@ def amount_radii(amounts: np.ndarray) -> np.ndarray:
     return dot_radius(len(amounts)) * (0.5 + 1.0 * shares**0.5)
 
 
-def draw_depot(canvas: Canvas, point: np.ndarray) -> None:
-    for half, colour in ((10, PAPER), (8, INK)):
+def draw_depot(canvas: Canvas, point: np.ndarray, fill: Colour = INK) -> None:
+    for half, colour in ((10, PAPER), (8, fill)):
         canvas.box((point[0] - half, point[1] - half, 2 * half, 2 * half), colour, 2)
 
 
@@ -41,11 +44,12 @@ def draw_vehicle(canvas: Canvas, point: np.ndarray, radius: float, colour: Colou
 
 
 def draw_gauge(
-    canvas: Canvas, text: str, parts: Sequence[float] | np.ndarray, whole: float, colour: Colour
-) -> None:
-    """A bar that `parts` fill, one after another, out of `whole`."""
+    canvas: Canvas, text: str, parts: Sequence[float] | np.ndarray, whole: float, colour: Colour,
+    row: int = 0,
+) -> None:  # fmt: skip
+    """A bar that `parts` fill, one after another, out of `whole`. Row 0 is the lowest."""
     left, top, width, height = canvas.area
-    y = top + height + 8 - GAUGE_HEIGHT
+    y = top + height + 8 - GAUGE_HEIGHT - GAUGE_STEP * row
     canvas.text(text, (left, y - 12), 13, INK, "midleft", room=width)
     canvas.box((left, y, width, GAUGE_HEIGHT), FAINT)
     ends = np.round(width * np.minimum(np.cumsum([0, *parts]), whole) / (whole or 1))

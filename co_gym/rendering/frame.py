@@ -64,6 +64,11 @@ def _draw_legend(canvas: Canvas, legend: Legend) -> None:
             canvas.line((x, y), (x + 13, y), colour, 3)
         elif shape == "box":
             canvas.box((x + 1, y - 5.5, 11, 11), colour, 2)
+        elif shape == "triangle":
+            canvas.triangle((x + 6, y + 1), 5, colour)
+        elif shape == "arc":
+            canvas.circle((x + 6, y), 6.5, FAINT, 1)
+            canvas.arc((x + 6, y), 6, 0.1, 0.4, colour, 3)
         else:
             (canvas.ring if shape == "ring" else canvas.dot)((x + 6, y), 5.5, colour)
         x += 34 + canvas.text(meaning, (x + 18, y), 12, MUTED, "midleft")

@@ -54,7 +54,7 @@ def draw_gantt(canvas: Canvas, scene: Scene) -> Legend:
 
     for bar in bars:
         x, y, length, tall = place(bar)
-        canvas.box((x, y, length - 0.5 * (length > 3), tall), _colour(bar.job))
+        canvas.box((x, y, length - 0.5 * (length > 3), tall), job_colour(bar.job))
     _draw_path(canvas, [place(bars[one]) for one in critical_path(bars)])
     for bar in bars:
         x, y, length, tall = place(bar)
@@ -67,7 +67,7 @@ def draw_gantt(canvas: Canvas, scene: Scene) -> Legend:
             x, y, length, tall = place(bar)
             thick = min(3, 0.7 * tall / len(rivals))
             middle = y + (lane + 0.5) * tall / len(rivals)
-            canvas.box((x, middle - thick / 2, length, thick), _colour(bar.job, strong=True))
+            canvas.box((x, middle - thick / 2, length, thick), job_colour(bar.job, strong=True))
 
     def name_move(slot: int, _: int) -> str:
         job = _worded("job ", jobs[scene.instance.data.slot_jobs[slot]])
@@ -129,11 +129,16 @@ def _draw_machines(canvas: Canvas, names: list[str], pitch: float) -> float:
     return widest + 8
 
 
-def _draw_axis(canvas: Canvas, chart: Area, span: float) -> None:
-    left, top, width, height = chart
+def axis_ticks(span: float) -> np.ndarray:
+    """Up to seven round times from 0 to `span`."""
     power = 10.0 ** math.floor(math.log10(max(span, 1e-300) / 6))
     step = next(power * factor for factor in (1, 2, 5, 10, 20) if span / (power * factor) <= 6)
-    for time in step * np.arange(int(span / step) + 1):
+    return step * np.arange(int(span / step) + 1)
+
+
+def _draw_axis(canvas: Canvas, chart: Area, span: float) -> None:
+    left, top, width, height = chart
+    for time in axis_ticks(span):
         x = left + width * time / span
         canvas.line((x, top), (x, top + height + 3), FAINT)
         canvas.text(f"{time:,.6g}", (x, top + height + 12), 11, MUTED)
@@ -162,7 +167,7 @@ def _draw_tray(canvas: Canvas, scene: Scene, moves: dict[int, Bar]) -> None:
         row, column = divmod(number, columns)
         x, y = left + column * across + radius, top + height - TRAY_HEIGHT + 8 + (row + 0.5) * down
         points[slot] = x, y
-        canvas.dot((x, y), radius, _colour(bar.job, strong=True))
+        canvas.dot((x, y), radius, job_colour(bar.job, strong=True))
         if across >= 90 and canvas.name_move is not None:
             name, room = canvas.name_move(slot, 0), across - 2 * radius - 8
             canvas.text(name, (x + radius + 5, y), 11, INK, "midleft", room=room)
@@ -178,7 +183,7 @@ def _worded(word: str, name: str) -> str:
     return word * name.isdigit() + name
 
 
-def _colour(job: int, strong: bool = False) -> Colour:
+def job_colour(job: int, strong: bool = False) -> Colour:
     shade = (0.75, 0.82) if strong else (0.5 - 0.12 * (job // 8 % 3), 0.93)
     red, green, blue = (
         round(255 * one) for one in hsv_to_rgb((0.56 + job * GOLDEN_TURN) % 1, *shade)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..problems.routing.distances import MATRIX
+from ..problem import Instance
+from ..problems.routing.distances import MATRIX, unit_square
+from ..problems.routing.sketch import sketch
+from ..problems.vrp.day import ELSEWHERE
 from .palette import MUTED, VERMILION, tint
 from .scene import Legend, Scene
 
@@ -22,6 +26,31 @@ def place_points(scene: Scene) -> np.ndarray:
     if data.metric != MATRIX:
         return scene.nodes[:, :2].astype(np.float64)
     return data.display if hasattr(data, "display") else circle(len(data.geometry))
+
+
+def has_map(instance: Instance) -> bool:
+    return instance.data.metric != MATRIX or hasattr(instance.data, "display")
+
+
+@lru_cache(maxsize=4)
+def map_places(instance: Instance) -> np.ndarray:
+    """(n, 2), east and north: each place, and last the routes' end if that is elsewhere. A bare
+    matrix gets the points that best mimic its costs."""
+    data = instance.data
+    elsewhere = getattr(data, "end", None) == ELSEWHERE
+    if not has_map(instance):
+        costs = data.geometry
+        if elsewhere:
+            costs = np.block([[costs, data.home[:, None]], [data.home, 0]])
+        points = sketch(costs, least_correlation=-1.0)
+        return circle(len(costs)) if points is None else points
+    points = getattr(data, "display", data.geometry)
+    if elsewhere:
+        points = np.vstack([points, [data.end_x, data.end_y]])
+    if hasattr(data, "display"):
+        return points
+    flat, _ = unit_square(np.array([data.metric]), points[None], np.array([len(points)]))
+    return flat[0].astype(np.float64)
 
 
 def draw_roads(canvas: Canvas, scene: Scene, points: np.ndarray) -> Legend:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .canvas import Canvas
 
 Legend = list[tuple[str, tuple[int, int, int], str]]
-"""Entries of shape (dot, ring, line or box), colour and meaning."""
+"""Entries of shape (dot, ring, line, box, triangle or arc), colour and meaning."""
 
 View = Callable[["Canvas", "Scene"], Legend]
 

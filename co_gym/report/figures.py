@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from ..support.markup import Markup, figure, note, tag
 from .charts import MARKERS, Series, Style, chart
-from .markup import Markup, figure, note, tag
 
 
 def chart_figure(

@@ -13,10 +13,10 @@ from ..evaluation.statistics import half_width_of_difference, mean, summarise_ru
 from ..evaluation.tables import MOST_SIZES_APART, size_ranges, tables, tables_by_size
 from ..oracle import Oracle
 from ..result import Result
-from . import markup
+from ..support import markup
+from ..support.markup import Markup, note, table, tag
 from .charts import Series, styles
 from .figures import chart_figure
-from .markup import Markup, note, table, tag
 from .training import learning_curves
 from .worst import worst_solutions
 

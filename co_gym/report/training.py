@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evaluation.record import Record, gap_text, number_text
+from ..support.markup import Markup, joined, note, tag
 from .charts import Series, Style, styles
 from .figures import chart_figure
-from .markup import Markup, joined, note, tag
 
 HELD_OUT, TRAINED_ON = "held-out instances", "instances that it trains on"
 LEAST_CHANGE = 0.001

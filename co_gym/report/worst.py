@@ -12,9 +12,9 @@ from ..result import Result, checked
 from ..rollouts import replaying_actions
 from ..solvers.base import Answer
 from ..solving import solve
+from ..support.markup import Markup, figure, note
 from ..viewer.pictures import png
 from ..viewer.track import Track
-from .markup import Markup, figure, note
 
 MOST_DRAWN, MOST_A_SOLVER = 24, 6
 SEARCH_SECONDS = 0.5

@@ -177,7 +177,7 @@ def test_a_plan_that_cannot_be_written_is_refused_before_solving(cli, write, tmp
     shop, items = write("shop.csv", TABLE), write("items.txt", "2 5\n1 2\n3 4\n")
     for files, name, cause in [
         ([items], "plan.csv", "knapsack has no plan"),
-        ([shop], "plan.xlsx", "cannot be written as .xlsx"),
+        ([shop], "plan.xls", "cannot be written as .xls;"),
         ([shop], "shop.csv", "already in use"),
         ([shop, write("other.csv", TABLE)], "plan.csv", "one instance"),
     ]:

@@ -72,6 +72,21 @@ class SDVRP(CVRP):
                 yield routes_of([stop for piece in pieces for stop in piece])
 
 
+def deliveries(instance: Instance, routes: Solution) -> list[list[float]]:
+    """What each visit of each route delivers. Under CVRP's rules, that is the whole demand."""
+    needed, limit = instance.data.demands.tolist(), float(instance.data.limit)
+    capacity, amounts = float(instance.data.capacity), list[list[float]]()
+    for route in routes:
+        carried = 0.0
+        amounts.append([])
+        for customer in route:
+            fits = carried + needed[customer] <= limit
+            amounts[-1].append(part := needed[customer] if fits else max(0, capacity - carried))
+            needed[customer] -= part
+            carried += part
+    return amounts
+
+
 @kernel(error_model="numpy")
 def _step(
     geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, capacity: np.ndarray,

@@ -137,7 +137,19 @@ def show_time(data: Arrays, time: float) -> str:
     """A moment, as HH:MM where the day has a clock. Past midnight the hours go on counting."""
     if not data.clock or not np.isfinite(time):
         return f"{time:.10g}"
-    return "{:02}:{:02}".format(*divmod(round(time), 60))
+    return clock_text(time)
+
+
+def clock_text(minutes: float) -> str:
+    return "{:02}:{:02}".format(*divmod(round(minutes), 60))
+
+
+def has_times(instance: Instance) -> bool:
+    """Whether the day says how long driving takes. If not, its times merely repeat its costs."""
+    data = instance.data
+    limited = data.opens.any() or min(data.closes.min(), data.max_duration) < np.inf
+    paced = data.pace != 1 or getattr(instance.problem, "speed", None) is not None
+    return bool(limited or paced or hasattr(data, "times") or COST_UNITS[data.cost_unit] == "min")
 
 
 def show_span(data: Arrays, time: float) -> str:

@@ -1,16 +1,17 @@
 """A shop's schedule as a table, with a row for each operation, in the order of their starts."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from ..formats.base import Source
+from ..formats.items import amount
+from ..formats.table import Table
 from ..problem import Instance, Solution
 from ..problems.scheduling.shop_data import names_of, timetable
-from .base import PlanFormat, Source
-from .csv_solution import spellings
-from .items import amount
-from .table import Table
+from .base import Column, Part, Plan, PlanFormat, counted, name_index, plain
+from .shop_chart import shop_chart
 
 COLUMNS = ("job", "operation", "machine", "start", "end")
 TOLERANCE = 1e-9
@@ -24,18 +25,39 @@ class _Booking(NamedTuple):
     machine: int
 
 
-def _rows(instance: Instance, solution: Solution) -> Iterator[tuple[Any, ...]]:
+def _lay_out(instance: Instance, solution: Solution) -> Plan:
     names, times = names_of(instance), timetable(instance, solution)
-    for operation in np.lexsort((times.positions, times.starts)).tolist():
-        job, machine = solution[times.positions[operation]]
-        start, end = (_plain(one[operation]) for one in (times.starts, times.ends))
-        yield names.jobs[job], names.operations[operation], names.machines[machine], start, end
+    order = np.lexsort((times.positions, times.starts))
+    jobs, machines = np.asarray(solution)[times.positions[order]].T.tolist()
+    starts, ends = (list(map(plain, one[order].tolist())) for one in (times.starts, times.ends))
+    columns = [
+        Column("job", [names.jobs[one] for one in jobs], is_text=True),
+        Column("operation", [names.operations[one] for one in order.tolist()], is_text=True),
+        Column("machine", [names.machines[one] for one in machines], is_text=True),
+        Column("start", starts),
+        Column("end", ends),
+    ]
+    rows_of: dict[int, list[int]] = {machine: [] for machine in sorted(set(machines))}
+    for row, machine in enumerate(machines):
+        rows_of[machine].append(row)
+    used = [names.machines[one] for one in rows_of]
+    titles = [one if isinstance(one, str) else f"Machine {one}" for one in used]
+    parts = list(map(Part, titles, rows_of.values()))
 
-
-def _plain(time: float) -> float:
-    """Without the last digits, which would show 0.1 + 0.2 as 0.30000000000000004."""
-    time = float(time) if time.is_integer() else float(f"{time:.14g}")
-    return int(time) if time.is_integer() else time
+    groups = [*rows_of.values(), range(len(order))]
+    totals = [
+        Column("machine", [*used, "all"], is_text=True),
+        Column("operations", list(map(len, groups))),
+        Column("busy", [plain(sum(ends[at] - starts[at] for at in one), 10) for one in groups]),
+        Column("start", [starts[one[0]] for one in groups]),
+        Column("end", [max(ends[at] for at in one) for one in groups]),
+    ]
+    summary = (
+        f"{counted(instance.size, 'job')} on {counted(len(parts), 'machine')}. "
+        f"The last operation ends at {max(ends):,}."
+    )
+    chart = partial(shop_chart, parts, jobs, columns[0].cells, starts, ends)
+    return Plan(summary, columns, parts, totals, chart)
 
 
 def _read(source: Source, instance: Instance) -> Solution:
@@ -58,7 +80,7 @@ def _read(source: Source, instance: Instance) -> Solution:
         start, end, line, _ = bookings[operation]
         duration = data.option_durations[times.options[operation]]
         if abs(end - start - duration) > slack:
-            message = f"this operation takes {_plain(duration)}, not {_plain(end - start)}"
+            message = f"this operation takes {plain(duration)}, not {plain(end - start)}"
             raise source.error(message, line)
     _check_overlaps(source, [(bookings[one], jobs[one]) for one in order], slack)
     return instance.problem.to_labels(instance, solution)
@@ -77,10 +99,10 @@ def _check_overlaps(source: Source, in_order: list[tuple[_Booking, int]], slack:
 def _bookings(source: Source, instance: Instance) -> list[_Booking]:
     """One for each operation."""
     data, names = instance.data, names_of(instance)
-    table, firsts = Table(source, PLAN.is_header, ", ".join(COLUMNS)), data.job_starts.tolist()
-    jobs, machines = _index(names.jobs), _index(names.machines)
+    table, firsts = Table(source, SHOP_PLAN.is_header, ", ".join(COLUMNS)), data.job_starts.tolist()
+    jobs, machines = name_index(names.jobs), name_index(names.machines)
     steps = [
-        _index(names.operations[firsts[job] : firsts[job + 1]]) for job in range(instance.size)
+        name_index(names.operations[firsts[job] : firsts[job + 1]]) for job in range(instance.size)
     ]
     found: dict[int, _Booking] = {}
 
@@ -106,8 +128,4 @@ def _bookings(source: Source, instance: Instance) -> list[_Booking]:
     return [found[operation] for operation in range(firsts[-1])]
 
 
-def _index(names: Sequence[Hashable]) -> dict[str, int]:
-    return {cell: at for at, name in enumerate(names) for cell in spellings(name)}
-
-
-PLAN = PlanFormat(COLUMNS, _rows, _read)
+SHOP_PLAN = PlanFormat(COLUMNS, COLUMNS, _lay_out, _read)

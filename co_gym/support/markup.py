@@ -60,14 +60,14 @@ def figure(kind: str, data: bytes, description: str, *caption: object, size: str
     return tag("figure", image, tag("figcaption", *caption), class_=size)
 
 
-def page(title: str, *body: object) -> str:
+def page(title: str, *body: object, style: str = STYLE) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", **{"http-equiv": "Content-Security-Policy", "content": POLICY}),
         Markup('<meta name="viewport" content="width=device-width, initial-scale=1">'),
         tag("title", title),
-        tag("style", Markup(STYLE)),
+        tag("style", Markup(style)),
     )
     return (
         f"<!doctype html>\n{tag('html', head, tag('body', tag('h1', title), *body), lang='en')}\n"
