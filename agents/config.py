@@ -39,6 +39,8 @@ class DataRecord:
     options: dict[str, Any]
     """Those that the files were read with."""
     augment: Augmentation
+    matrix: str | None = None
+    """The absolute path of the road matrix that goes with the files."""
 
 
 @dataclass(frozen=True)

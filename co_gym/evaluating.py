@@ -75,6 +75,7 @@ def evaluate(
     seed: int = 1234,
     options: Mapping[str, Any] | None = None,
     files: PathLike | Sequence[PathLike] = (),
+    matrix: PathLike | None = None,
     known: PathLike | None = None,
     decode: str | Sequence[str] | None = None,
     samples: int | None = None,
@@ -103,6 +104,7 @@ def evaluate(
         seed: Picks the generated instances, and seeds the solvers that draw random numbers.
         options: The problem's own options, such as `capacity`.
         files: What `Dataset.read` takes: a folder, a file of one or many instances, or a list.
+        matrix: A file of road times or distances, by name, for `files` that are tables of stops.
         known: A table of the files' published values, with the columns `file` and `value`.
         decode: The agents' decoder, or a list of decoders to give each agent a row for each.
         samples: How many episodes a decoder tries. Of several decoders, all but `greedy` get it.
@@ -124,6 +126,8 @@ def evaluate(
     files = [files] if isinstance(files, str | AnyPath) else list(files)
     if known is not None and not files:
         raise InputError("known values apply to files; name some")
+    if matrix is not None and not files:
+        raise InputError("a road matrix applies to files; name some")
     if size is not None and (files or isinstance(instances, Sequence)):
         raise InputError("size applies to generated instances, not to files or your own")
     generated, notes = None, cases.Notes()
@@ -132,7 +136,7 @@ def evaluate(
             raise InputError("your own instances go with neither files nor options")
         chosen = cases.given(instances, problem)
     elif files:
-        chosen = cases.read(files, known, problem, options, notes)
+        chosen = cases.read(files, known, problem, options, notes, matrix)
     else:
         chosen = cases.first_of_each_size(problem, options, size, instances, seed)
         generated = instances
@@ -150,6 +154,7 @@ def evaluate(
         "sizes": list(dict.fromkeys(case.instance.size for case in chosen)),
         "instances": generated or len(chosen),
         "files": [str(file) for file in files],
+        "matrix": None if matrix is None else str(matrix),
         "known": None if known is None else str(known),
         **vars(request),
         "decode": decoders if len(decoders) > 1 else decoders[0],

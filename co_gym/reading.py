@@ -1,7 +1,7 @@
 """Open a user's file as an instance."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,44 +11,57 @@ from .errors import InputError
 from .formats.base import FileError, Format, Source
 from .formats.line_text import has_instance_lines
 from .formats.pickled import PICKLES, refuse_pickle
+from .formats.road_file import read_roads
+from .formats.roads import Roads
 from .formats.table import is_table
 from .formats.unused_columns import listed
 from .problem import Instance
 from .support.notes import announce
 from .support.output import PathLike, suffix_of
 
+_ROUTING = ("tsp", "cvrp", "vrp")
+"""Each reads the tables of the one before, and has more options."""
 
-def read(path: PathLike, problem: str | None = None, **options: Any) -> Instance:
+
+def read(
+    path: PathLike, problem: str | None = None, *, matrix: PathLike | None = None, **options: Any
+) -> Instance:
     """Read one instance from a file. Its `notes` say what was assumed, and those that are
     suspicions are also warnings.
 
     Args:
         path: The file, which may be gzipped.
         problem: The problem's name, where the file does not say it.
+        matrix: A file of road times or distances between the places of a table, by name.
         **options: The problem's own options, such as `capacity`.
     """
-    instance = read_quietly(path, problem, **options)
+    instance = read_quietly(path, problem, read_roads(matrix), **options)
     announce([(path, instance.notes)])
     return instance
 
 
-def read_quietly(path: PathLike, problem: str | None = None, /, **options: Any) -> Instance:
+def read_quietly(
+    path: PathLike, problem: str | None = None, roads: Roads | None = None, /, **options: Any
+) -> Instance:
     """For callers that `announce` the notes themselves, as those of many files at once."""
     refuse_pickle(path, problem)
     if os.path.isdir(path) or holds_many(path):
         kind = "a folder" if os.path.isdir(path) else "a file of many instances"
         raise FileError(f"{path}: this is {kind}; read it with co_gym.Dataset.read")
-    source = _best_sheet(Source(path), problem)
-    name = _problem_of(source) if problem is None else problem
+    source = _best_sheet(Source(path, roads), problem)
+    name = _heeding(_problem_of(source), source, options) if problem is None else problem
     configured = make_problem(name, options)
     chosen, rivals = _format_of(source, name)
     guessed = rivals is not None and not is_table(source)
+    stricter = [other for other, _ in _insisting(source) if other != name] if problem else []
     try:
         instance = chosen.read(source, configured)
     except InputError as error:
         fault = error if isinstance(error, FileError) else source.error(str(error))
         doubts = source.workbook.doubts if source.workbook else []
-        if rivals:
+        if stricter:
+            doubts = [f"this looks like a file for {stricter[0]}; use --problem {stricter[0]}"]
+        elif rivals:
             doubts = [f"this looks like a file for {rivals[0][0]}"]
         elif guessed:
             doubts = [f"the file matches no format for {name}, so it was tried as: {chosen.name}"]
@@ -58,7 +71,9 @@ def read_quietly(path: PathLike, problem: str | None = None, /, **options: Any) 
             source.check_decoded(label, None)
     if guessed:
         source.note(f"the file does not say its format, so it was read as: {chosen.name}")
-    notes = tuple(dict.fromkeys(source.notes))  # before any rival adds its own
+    for other in stricter:
+        source.note(f"{name} ignores some of the file's rules; to heed them, use --problem {other}")
+    notes = tuple(dict.fromkeys([*source.notes, *instance.notes]))  # before any rival adds its own
     for rival, other in rivals or ():
         if _reads(other, source, rival):
             raise source.error(f"this looks like a file for {rival}, not for {name}")
@@ -105,17 +120,24 @@ def _reads(one: Format, source: Source, name: str) -> bool:
 
 
 def _suitable(source: Source, formats: Iterable[Format]) -> list[Format]:
+    formats = [one for one in formats if source.roads is None or one.takes_roads]
     return [one for one in formats if source.workbook is None or ".xlsx" in one.suffixes]
 
 
+def _offered(source: Source) -> list[tuple[str, Format]]:
+    entries = CATALOG.items()
+    return [(name, one) for name, entry in entries for one in _suitable(source, entry.formats)]
+
+
+def _insisting(source: Source) -> list[tuple[str, Format]]:
+    return [(name, one) for name, one in _offered(source) if one.insists(source)]
+
+
 def _claims(source: Source) -> list[tuple[str, Format]]:
+    if insisting := _insisting(source):
+        return insisting
     recognises = cache(lambda one: one.recognises(source))
-    offered = [
-        (name, one)
-        for name, entry in CATALOG.items()
-        for one in _suitable(source, entry.formats)
-        if not one.only_if_asked
-    ]
+    offered = [(name, one) for name, one in _offered(source) if not one.only_if_asked]
     sure = [(name, one) for name, one in offered if recognises(one)]
     return sure or [(name, one) for name, one in offered if one.resembles(source)]
 
@@ -125,6 +147,8 @@ def _format_of(source: Source, name: str) -> tuple[Format, list[tuple[str, Forma
     if not entry_of(name).formats:
         raise source.error(f"{name} has no file format; use co_gym.make_instance")
     formats = _suitable(source, entry_of(name).formats)
+    if not formats and source.roads:
+        raise source.error(f"{name} takes no road matrix")
     if not formats:
         known = "; ".join(one.name for one in entry_of(name).formats)
         raise source.error(f"{name} is not read from a workbook, but from: {known}")
@@ -139,16 +163,29 @@ def _format_of(source: Source, name: str) -> tuple[Format, list[tuple[str, Forma
     return fallback, claims
 
 
+def _heeding(name: str, source: Source, options: Mapping[str, Any]) -> str:
+    """Stops are a tour by default. One-way roads, a capacity or a fleet make them more."""
+    if name not in _ROUTING:
+        return name
+    wider = _ROUTING[_ROUTING.index(name) :] if name == "cvrp" or is_table(source) else [name]
+    name = next(
+        (one for one in wider if options.keys() <= vars(make_problem(one, {})).keys()), name
+    )
+    return "atsp" if name == "tsp" and source.roads and source.roads.one_way else name
+
+
 def _problem_of(source: Source) -> str:
     names = list(dict.fromkeys(name for name, _ in _claims(source)))
     if len(names) == 1:
         return names[0]
     if names:
         raise source.error(f"this could be {' or '.join(names)}; say which with --problem")
+    if source.roads:
+        raise source.error("a road matrix goes with a table of stops that has a column called name")
     if is_table(source):
         raise source.error(
             "found no header that co-gym knows: name the columns x and y or lat and lon (cities), "
             "source and target (edges), weight and value (items) or job, machine and duration "
-            "(a shop), or give a distance matrix"
+            "(a shop), or give a distance matrix; stops that have only names need --matrix"
         )
     raise source.error("not a kind of instance file that co-gym recognises; try naming --problem")

@@ -63,6 +63,9 @@ def _problem(parser: Parser) -> None:
         metavar="KEY=VALUE",
         help="a problem's option; may be repeated",
     )
+    parser.add_argument(
+        "--matrix", metavar="FILE", help="road times or distances, by name, for tables of stops"
+    )
 
 
 def _solving(parser: Parser, decoders: str | None = None) -> None:

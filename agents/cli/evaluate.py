@@ -28,7 +28,8 @@ def run(
         check_suffix(path or "", suffixes)
     groups = _groups(solvers)
     runs = [one for group in groups.values() for one in group]
-    check_outputs([json, csv, report], [flags.get("known"), *runs], flags.get("files", ()))
+    inputs = [flags.get("known"), flags.get("matrix"), *runs]
+    check_outputs([json, csv, report], inputs, flags.get("files", ()))
     if "files" in flags and "instances" in flags:
         raise InputError("--instances applies to generated instances, not to --files")
     if "problem" not in flags and "known" not in flags and (trained := trained_on(runs)):

@@ -14,6 +14,7 @@ def run(
     problem: str | None = None,
     options: dict[str, str] | None = None,
     files: list[str] | None = None,
+    matrix: str | None = None,
     size: list[int] | None = None,
     instances: int | None = None,
     seed: int = 0,
@@ -22,14 +23,16 @@ def run(
     **settings: Any,
 ) -> None:
     check_dataset_output(out)
-    check_outputs([out], [solver], files or ())
+    check_outputs([out], [solver, matrix], files or ())
     if solver is None and (unused := [*settings, *["device"] * bool(device)]):
         raise InputError(f"--{unused[0].replace('_', '-')} applies to a solver; name a --solver")
     problem = problem or trained_on([solver]).get("problem")
     if files is not None:
         if size is not None or instances is not None:
             raise InputError("--size and --instances apply to generated instances, not to --files")
-        data = Dataset.read(files, problem, **options or {})
+        data = Dataset.read(files, problem, **{"matrix": matrix} | (options or {}))
+    elif matrix is not None:
+        raise InputError("--matrix applies to --files, not to generated instances")
     elif problem is None:
         raise InputError("name a --problem to generate, or --files to pack")
     else:

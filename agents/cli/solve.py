@@ -27,6 +27,7 @@ def run(
     files: list[str],
     problem: str | None = None,
     options: dict[str, str] | None = None,
+    matrix: str | None = None,
     solver: str | None = None,
     device: str | None = None,
     out: str | None = None,
@@ -39,11 +40,11 @@ def run(
             raise InputError(f"{flag} takes a file name; for standard output use --json -")
     check_suffix(out or "", [*SOLUTION_FORMATS, ".npz"])
     check_suffix(json or "", [".json"])
-    check_outputs([out, json, plan], [solver], files)
+    check_outputs([out, json, plan], [solver, matrix], files)
     request = Request(**settings)
     # Every mistake is found before the first file is solved.
     problem = problem or trained_on([solver]).get("problem")
-    reading = Reading(files, problem, options or {})
+    reading = Reading(files, problem, options or {}, matrix)
     parts, instances = zip(*reading.instances(), strict=True)
     dataset = None
     if out is not None and suffix_of(out) == ".npz":

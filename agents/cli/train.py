@@ -33,6 +33,8 @@ def _advise(out: str) -> None:
         if value != getattr(type(config.problem)(), key)
     ]
     instances = f"--size {config.sizes[1]}" if config.data is None else "--files NEW_FILES"
+    if config.data is not None and config.data.matrix is not None:
+        instances += f" --matrix {shlex.quote(config.data.matrix)}"
     rivals = "pretrained heuristic" if config.init == "pretrained" else "heuristic"
     print(f"The agent is in {out}. To measure it:")
     print(

@@ -19,6 +19,7 @@ def run(
     files: Sequence[str] = (),
     problem: str | None = None,
     options: dict[str, str] | None = None,
+    matrix: str | None = None,
     size: int | None = None,
     seed: int = 0,
     solvers: Sequence[str] = (),
@@ -31,7 +32,9 @@ def run(
             files, solvers = [solvers[-1], *files], solvers[:-1]
     if out is not None and len(files) > 1:
         raise InputError("--out holds one instance; name one file")
-    check_outputs([out], (), files)
+    check_outputs([out], [matrix], files)
+    if matrix is not None and not files:
+        raise InputError("--matrix applies to a file, not to a generated instance")
     trained = trained_on(solvers) if problem is None else {}
     problem = trained.get("problem", problem)
     instances: Iterable[Instance]
@@ -44,7 +47,7 @@ def run(
     elif size is not None:
         raise InputError("--size applies to a generated instance, not to a file")
     else:
-        reading = Reading(files, problem, options or {})
+        reading = Reading(files, problem, options or {}, matrix)
         instances, notes = (instance for _, instance in reading.instances()), reading.notes
         if out is not None and reading.is_collection:
             notes.append((files[0], ["the picture shows the first instance"]))

@@ -46,6 +46,7 @@ class Asked:
     init: Any
     network: type | None
     settings: Mapping[str, Any]
+    matrix: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.problem, str | None):
@@ -69,7 +70,7 @@ def new_config(asked: Asked) -> Config:
     if asked.augment is not None and not asked.has_data:
         raise InputError("augment applies to files or your own instances, not to generated ones")
     files = [os.path.abspath(file) for file in asked.files]
-    dataset = _dataset(asked, asked.files, asked.problem, asked.options)
+    dataset = _dataset(asked, asked.files, asked.problem, asked.options, asked.matrix)
     name = asked.problem or (dataset and dataset.problem) or FirstWeights.problem_of(asked.init)
     if not name:
         raise InputError("name a problem to train on")
@@ -91,7 +92,7 @@ def new_config(asked: Asked) -> Config:
     else:
         contents, augment = dataset._contents, asked.augment or "auto"
         record = DataRecord(
-            fingerprint(contents), len(dataset), files, dict(asked.options), augment
+            fingerprint(contents), len(dataset), files, dict(asked.options), augment, asked.matrix
         )
         parts = split(contents, problem, first is not None and first.reads_points, augment)
         config = replace(config, sizes=parts.training.sizes, data=record, split=parts)
@@ -148,14 +149,15 @@ def with_data(config: Config, asked: Asked, run: Run) -> Config:
     """A stored config with its dataset again, which must be what it was."""
     record = config.data
     if record is None:
-        if asked.has_data:
+        if asked.has_data or asked.matrix:
             raise InputError(
                 f"{run.folder} was started on generated instances; to go on with your own, start "
                 f"a new run with --init {run.folder}"
             )
         return config
     files = asked.files if asked.has_data else record.files
-    dataset = _dataset(asked, files, config.problem.name, record.options)
+    matrix = asked.matrix or record.matrix
+    dataset = _dataset(asked, files, config.problem.name, record.options, matrix)
     if dataset is None:
         raise InputError(f"{run.folder} was started on a dataset; pass it again to resume")
     if fingerprint(dataset._contents) != record.fingerprint:
@@ -173,15 +175,17 @@ def with_data(config: Config, asked: Asked, run: Run) -> Config:
 
 
 def _dataset(
-    asked: Asked, files: Sequence[PathLike], name: str | None, options: Mapping[str, Any]
-) -> Dataset | None:
+    asked: Asked, files: Sequence[PathLike], name: str | None, options: Mapping[str, Any],
+    matrix: str | None,
+) -> Dataset | None:  # fmt: skip
     if asked.instances is not None:
         dataset = (
             asked.instances if isinstance(asked.instances, Dataset) else Dataset(asked.instances)
         )
     elif files:
         for_actions = entry_of(name).problem.action_options if name else ()
-        dataset = Dataset.read(files, name, **{k: options[k] for k in options.keys() - for_actions})
+        for_reading = {key: options[key] for key in options.keys() - for_actions}
+        dataset = Dataset.read(files, name, **{"matrix": matrix} | for_reading)
     else:
         return None
     if not dataset:

@@ -41,6 +41,7 @@ def train(
     options: Mapping[str, Any] | None = None,
     instances: Iterable[Instance] | None = None,
     files: PathLike | Sequence[PathLike] | None = None,
+    matrix: PathLike | None = None,
     augment: Augmentation | None = None,
     init: PathLike | Agent | None = None,
     minutes: float | None = None,
@@ -62,6 +63,7 @@ def train(
         options: The problem's own options, for its generator or for reading `files`.
         instances: Your own instances to train on, as a `Dataset` or a list.
         files: Instead of `instances`: anything that `Dataset.read` takes.
+        matrix: A file of road times or distances, by name, for `files` that are tables of stops.
         augment: How to stretch your own instances: `auto` (the default), `none`, `symmetries`,
             `subsets` or `recombine`.
         init: Start from the weights of `"pretrained"`, or of a run folder.
@@ -85,7 +87,12 @@ def train(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one row of metrics, not {callback!r}")
     names = [] if files is None else as_names(files)
-    asked = Asked(problem, size, options or {}, instances, names, augment, init, network, settings)
+    if matrix is not None and not (names or resume):
+        raise InputError("a road matrix applies to files; name some")
+    roads = None if matrix is None else os.path.abspath(as_names([matrix])[0])
+    asked = Asked(
+        problem, size, options or {}, instances, names, augment, init, network, settings, roads
+    )
     run = Run(out)
     with _joined() as ranks, ExitStack() as held:
         # Only the leader looks at the folder and the settings; the other ranks follow it.

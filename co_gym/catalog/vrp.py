@@ -1,4 +1,7 @@
 from ..formats.sol import SOL
+from ..formats.solomon import SOLOMON
+from ..formats.stops_csv import STOPS
+from ..formats.vrplib import VRPLIB
 from ..plans.routes import DAY_PLAN
 from ..problems.vrp.vrp import VRP
 from ..rendering.vrp import draw_day
@@ -19,6 +22,7 @@ ENTRIES = [
         random=insertion.random_routes,
         explain=no_plan.explained,
         oracle=by_search(8, "focus", "marks", "van"),
+        formats=[SOLOMON, VRPLIB, STOPS],
         solution_format=SOL,
         plan=DAY_PLAN,
         view=draw_day,

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from ..catalog import make_problem
 from ..errors import InputError, whole_number
+from ..formats.road_file import read_roads
+from ..formats.roads import Roads
 from ..instances.dataset import Dataset
-from ..instances.dataset_reading import Reading
-from ..instances.folders import files_in, with_solutions
+from ..instances.dataset_reading import Reading, instance_files
+from ..instances.folders import with_solutions
 from ..instances.sizes import check_batch_size, size_range
 from ..problem import Instance
 from ..support.output import PathLike
@@ -50,21 +52,22 @@ def given(instances: Sequence[Instance], problem: str | None) -> list[Case]:
 
 def read(
     paths: Sequence[PathLike], known: PathLike | None, problem: str | None, options: dict[str, Any],
-    notes: Notes,
+    notes: Notes, matrix: PathLike | None = None,
 ) -> list[Case]:  # fmt: skip
     """As `Dataset.read` does, but what the readers say is added to `notes`, to be announced once
     the evaluation is accepted."""
+    roads = read_roads(matrix)
     if known is None:
-        reading = Reading(paths, problem, options)
+        reading = Reading(paths, problem, options, roads)
         notes += reading.notes
         return given(Dataset._of(reading.joined()), problem)
     table, instances, references = KnownValues(known), [], []
-    for file, solutions in with_solutions(_listed(paths, known, notes)):
+    for file, solutions in with_solutions(_listed(paths, known, notes, roads)):
         row = table.find(file, problem)
         if row.rounding not in (None, options.get("rounding", row.rounding)):
             raise InputError(f"the value of {file} in {known} is for rounding={row.rounding}")
         rounding = {} if row.rounding in (None, "file") else {"rounding": row.rounding}
-        reading = Reading([file, *solutions], problem or row.problem, rounding | options)
+        reading = Reading([file, *solutions], problem or row.problem, rounding | options, roads)
         notes += reading.notes
         contents = reading.joined()
         if len(contents.places) > 1:
@@ -75,12 +78,14 @@ def read(
     return [case._replace(reference=reference) for case, reference in cases]
 
 
-def _listed(paths: Sequence[PathLike], known: PathLike, notes: Notes) -> list[str]:
+def _listed(
+    paths: Sequence[PathLike], known: PathLike, notes: Notes, roads: Roads | None
+) -> list[str]:
     """The table of known values may lie in a folder of instances."""
     files = []
     for path in (os.fspath(one) for one in paths):
         skipped: list[str] = []
-        files += files_in(path, skipped) if os.path.isdir(path) else [path]
+        files += instance_files(path, skipped, roads)
         notes.append((path, skipped))
     return [file for file in files if os.path.realpath(file) != os.path.realpath(known)]
 

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..problem import Instance, Problem, Solution
 from ..support.notes import Suspicion
 from ..support.output import PathLike
+from .roads import Roads
 from .workbook import Workbook, is_workbook, read_workbook
 
 MAX_BYTES = 200_000_000
@@ -30,8 +31,10 @@ class FileError(InputError):
 class Source:
     """The text of a file, plain or gzipped. That of a workbook is its first sheet, as CSV."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, roads: Roads | None = None) -> None:
         self.path = Path(path)
+        self.roads = roads
+        """The road matrix that goes with a table of places."""
         self.zipped = self.path.suffix.lower() == ".gz"
         self.notes: list[str] = []
         self.workbook: Workbook | None = None
@@ -136,6 +139,10 @@ class Format:
     """Such a file is another problem's, unless this one is named."""
     resembles: Callable[[Source], bool] = lambda source: False
     """A weaker sign than `recognises`, which counts only if no format recognises the file."""
+    insists: Callable[[Source], bool] = lambda source: False
+    """Whether the file has rules that only this problem heeds. Unless another problem is named,
+    it is then this one's, whichever other formats recognise it."""
+    takes_roads: bool = False
 
 
 @dataclass(frozen=True)

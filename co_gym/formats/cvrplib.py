@@ -2,65 +2,68 @@
 
 import re
 
-import numpy as np
-
 from ..problem import Instance, Problem
 from ..problems.routing.cvrp import CVRP
 from .base import Format, Source
+from .depot_row import with_first
 from .tsplib import PLACE_KEYS, PLACE_SECTIONS, node_rows, read_places
 from .tsplib_text import Document, declared_type, refuse_foreign
+from .vrplib_words import KEYS, refuse_limits, refuse_other_rules
 
-_WHOLE_DELIVERY_TYPES = ("CVRP", "ACVRP", "VRP")
+WHOLE_DELIVERY_TYPES = ("CVRP", "ACVRP", "VRP")
 _LOOSE_SETTING = re.compile(
-    r"((?:[a-z]+[ _])*?(?:distance|duration|vehicles|trucks|time))[\s:=]+[\d.]+", re.IGNORECASE
+    r"((?:[a-z]+[ _])*?(?:distance|duration|vehicles|trucks|time|scale))[\s:=]+[\d.]+",
+    re.IGNORECASE,
 )
 
 
 def _read(source: Source, problem: Problem) -> Instance:
     refuse_foreign(source, "CVRPLIB")
     document = Document(source)
-    document.word("TYPE", [*_WHOLE_DELIVERY_TYPES, "SDVRP"], default="CVRP")
+    refuse_other_rules(document)
+    refuse_limits(document, problem.name)
+    document.word("TYPE", [*WHOLE_DELIVERY_TYPES, "SDVRP"], default="CVRP")
     document.refuse_others(
         (*PLACE_KEYS, "CAPACITY"), (*PLACE_SECTIONS, "DEMAND_SECTION", "DEPOT_SECTION")
     )
-    _refuse_loose_settings(source)
+    refuse_loose_settings(source)
     count = document.whole("DIMENSION", 2, problem.max_size)
     assert isinstance(problem, CVRP)
-    capacity, places = problem.capacity or _capacity(document), read_places(document, problem)
+    capacity = problem.capacity or positive(document, "CAPACITY")
+    places = read_places(document, problem)
     ids, demands = node_rows(document, "DEMAND_SECTION", count, ("demand",))
     if ids != places["labels"] and places.keys() & {"coordinates", "display"}:
         message = f"DEMAND_SECTION counts from {ids[0]}, and the coordinates do not"
         raise source.error(message, document.first_lines["DEMAND_SECTION"])
-    depot = _depot(document, ids)
+    depot = depot_of(document, ids)
     _check_demands(document, capacity, depot)
 
-    rows = np.argsort(np.array(ids) != depot, kind="stable")  # the depot first
-    places["labels"] = [ids[row] for row in rows]
-    for key in places.keys() & {"coordinates", "display"}:
-        places[key] = places[key][rows]
-    if "costs" in places:
-        places["costs"] = places["costs"][np.ix_(rows, rows)]
-    return problem.build(demands=demands[rows, 0], capacity=capacity, **places)
+    places |= {"labels": ids, "demands": demands[:, 0]}
+    return problem.build(capacity=capacity, **with_first(ids.index(depot), places))
 
 
-def _refuse_loose_settings(source: Source) -> None:
+def refuse_loose_settings(source: Source) -> None:
     """A limit typed without its colon, or with spaces in its name, would pass for a title."""
     for line, text in source.lines():
         match = _LOOSE_SETTING.fullmatch(text[:200])
-        if match and not text.upper().startswith(("NAME", "COMMENT")):
-            raise source.error(f"{match[1].upper()} is not something that co-gym models", line)
+        if not match or text.upper().startswith(("NAME", "COMMENT")):
+            continue
+        if (key := match[1].upper()) not in KEYS:
+            raise source.error(f"{key} is not something that co-gym models", line)
+        if not re.search("[:=]", text):
+            raise source.error(f"{key} is not followed by a colon", line)
 
 
-def _capacity(document: Document) -> float:
-    if "CAPACITY" not in document.header:
-        raise document.source.error("the header has no CAPACITY")
-    line, text = document.header["CAPACITY"]
-    if (capacity := document.source.number(text, line, "CAPACITY")) <= 0:
-        raise document.source.error(f"CAPACITY must be above 0, not {text[:40]}", line)
-    return capacity
+def positive(document: Document, key: str) -> float:
+    if key not in document.header:
+        raise document.source.error(f"the header has no {key}")
+    line, text = document.header[key]
+    if (value := document.source.number(text, line, key)) <= 0:
+        raise document.source.error(f"{key} must be above 0, not {text[:40]}", line)
+    return value
 
 
-def _depot(document: Document, ids: list[int]) -> int:
+def depot_of(document: Document, ids: list[int]) -> int:
     source = document.source
     named = [(line, token) for line, token in document.tokens("DEPOT_SECTION") if token != "-1"]
     if not named:
@@ -88,7 +91,7 @@ def _check_demands(document: Document, capacity: float, depot: int) -> None:
 def _is_cvrp(source: Source) -> bool:
     """Other kinds of `.vrp` file are claimed too, so that they are refused for their true cause."""
     kind = declared_type(source)
-    return kind in _WHOLE_DELIVERY_TYPES or (
+    return kind in WHOLE_DELIVERY_TYPES or (
         source.suffix == ".vrp" and kind not in ("TSP", "ATSP", "SDVRP")
     )
 

@@ -1,21 +1,20 @@
 """A spreadsheet of stops with demands. The capacity is the problem's option."""
 
-import re
 from dataclasses import replace
 
 from ..problem import Instance, Problem
 from ..problems.routing.cvrp import CVRP
 from .base import Source
+from .depot_row import LIKE_A_DEPOT, depot_among, with_first
 from .places_csv import CITIES_IF_ASKED, Places
 from .table import without_unit
 
 _DEMAND_HEADINGS = ("demand", "load", "quantity")
-_LIKE_A_DEPOT = re.compile(r"d[eé]p[oôó]t|warehouse|\b(hub|base|dc|hq)\b", re.IGNORECASE)
 
 
 def _read(source: Source, problem: Problem) -> Instance:
     assert isinstance(problem, CVRP)
-    stops = Places(source, _DEMAND_HEADINGS)
+    stops = Places(source, lambda heading: without_unit(heading) in _DEMAND_HEADINGS)
     table = stops.table
     columns = [heading for heading in table.header if without_unit(heading) in _DEMAND_HEADINGS]
     if len(columns) != 1:
@@ -26,10 +25,7 @@ def _read(source: Source, problem: Problem) -> Instance:
 
     places = stops.read(problem.max_size + 1)
     labels = places["labels"]
-    names = [str(label).casefold() for label in labels]
-    depot = names.index("depot") if "depot" in names else 0
-    taken = f"the {'row named' if 'depot' in names else 'first row,'} {labels[depot]!r}"
-    taken += "" if "depot" in names else ","
+    depot, taken = depot_among(labels)
     demands, like_depots = [], []
     for index, (line, row) in enumerate(table):
         cell = row[columns[0]] or "0" * (index == depot)
@@ -41,7 +37,7 @@ def _read(source: Source, problem: Problem) -> Instance:
         if not 0 <= demands[-1] <= problem.capacity:
             wanted = f"from 0 to the capacity of {problem.capacity:.15g}"
             raise source.error(f"the demand must be {wanted}, not {cell[:40]}", line)
-        if not demands[-1] and any(map(_LIKE_A_DEPOT.search, row.values())):
+        if not demands[-1] and any(map(LIKE_A_DEPOT.search, row.values())):
             like_depots.append(index)
 
     stops.describe("stops to deliver to", demands=columns[0])
@@ -49,9 +45,8 @@ def _read(source: Source, problem: Problem) -> Instance:
     for other in [labels[index] for index in like_depots if index != depot][:1]:
         fix = "to start there, name it depot"
         source.warn(f"{other!r} looks like a depot, but was read as a customer; {fix}")
-    for column in (demands, places["coordinates"], labels):
-        column.insert(0, column.pop(depot))
-    return problem.build(demands=demands, capacity=problem.capacity, **places)
+    places["demands"] = demands
+    return problem.build(capacity=problem.capacity, **with_first(depot, places))
 
 
 DELIVERIES = replace(CITIES_IF_ASKED, name="CSV stops", read=_read)

@@ -33,7 +33,7 @@ class Matrix(NamedTuple):
 _PARSED: WeakKeyDictionary[Source, Matrix] = WeakKeyDictionary()
 
 
-def _matrix(source: Source) -> Matrix:
+def parsed_matrix(source: Source) -> Matrix:
     """Parsed once, though recognising it as each problem needs it too."""
     if source not in _PARSED:
         if (layout := find_layout(source)) is None:
@@ -112,7 +112,7 @@ def _index(
     return positions
 
 
-def _without_blanks(source: Source, matrix: Matrix) -> tuple[np.ndarray, bool]:
+def mirrored_if_half_blank(matrix: Matrix) -> tuple[np.ndarray, bool]:
     """The costs, and whether they were mirrored: a mileage chart gives each distance once."""
     costs, size = matrix.costs.copy(), len(matrix.costs)
     np.fill_diagonal(costs, 0)
@@ -120,10 +120,15 @@ def _without_blanks(source: Source, matrix: Matrix) -> tuple[np.ndarray, bool]:
     for half in (np.tri(size, k=-1, dtype=bool), ~np.tri(size, dtype=bool)):
         if blank.any() and (blank == half).all():
             return np.where(blank, costs.T, costs), True
-    for city, other in np.argwhere(blank)[:1].tolist():
+    return costs, False
+
+
+def _without_blanks(source: Source, matrix: Matrix) -> tuple[np.ndarray, bool]:
+    costs, mirrored = mirrored_if_half_blank(matrix)
+    for city, other in np.argwhere(np.isnan(costs))[:1].tolist():
         message = f"distance number {other + 1} of this row is missing; {WRITE_INF}"
         raise source.error(message, matrix.lines[city])
-    return costs, False
+    return costs, mirrored
 
 
 def _describe(source: Source, matrix: Matrix, costs: np.ndarray) -> None:
@@ -153,7 +158,7 @@ def _may_be_ids(written: np.ndarray) -> bool:
     return bool(np.isnan(written[0, 0]) or (len(ids) > 2 and (np.diff(written[0]) == 1).all()))
 
 
-def _warn_of_odd_costs(source: Source, matrix: Matrix, costs: np.ndarray) -> None:
+def warn_of_odd_costs(source: Source, matrix: Matrix, costs: np.ndarray) -> None:
     labels, size = matrix.labels, len(costs)
     if size > 3 and is_total(costs[-1, :-1].tolist(), costs[:-1, :-1].sum(axis=0)):
         source.warn(f"the row {labels[-1]!r} is the sum of those above it, but was read as a place")
@@ -170,7 +175,7 @@ def _warn_of_odd_costs(source: Source, matrix: Matrix, costs: np.ndarray) -> Non
 
 
 def _read(source: Source, problem: Problem) -> Instance:
-    matrix = _matrix(source)
+    matrix = parsed_matrix(source)
     check_negative_costs(source, matrix.costs, matrix.labels, matrix.lines.get)
     costs, mirrored = _without_blanks(source, matrix)
     half = zero_half(costs)
@@ -185,7 +190,7 @@ def _read(source: Source, problem: Problem) -> Instance:
         kept = "those roads cost nothing; to mirror the other half, use --problem tsp"
         source.warn(f"the {half} half of the matrix is all zeros, so {kept if one_way else mirror}")
     if not (half and one_way):
-        _warn_of_odd_costs(source, matrix, costs)
+        warn_of_odd_costs(source, matrix, costs)
     return problem.build(costs=costs, labels=matrix.labels)
 
 
@@ -195,7 +200,7 @@ def _problem_of(source: Source) -> str | None:
     with suppress(InputError):
         if is_table(source) and not CITIES.recognises(source) and find_layout(source):
             kind = "tsp"
-            costs, _ = _without_blanks(source, _matrix(source))
+            costs, _ = _without_blanks(source, parsed_matrix(source))
             return "tsp" if (costs == costs.T).all() or zero_half(costs) else "atsp"
     return kind
 

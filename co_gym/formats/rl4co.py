@@ -59,7 +59,7 @@ def fields_of(arrays: Mapping[str, np.ndarray], problem: str, notes: list[str]) 
     shapes = {"locs": (size, 2), "cost_matrix": (size, size), "depot": (2,)}
     shapes_of_one: dict[str, tuple[int, ...]] = {"capacity": (), "max_length": (), **shapes}
     fields = {
-        name: _shaped(key, arrays[key], (count, *shapes_of_one.get(key, (size,))))
+        name: shaped(key, arrays[key], (count, *shapes_of_one.get(key, (size,))))
         for key, name in KEYS[problem].items()
         if key in arrays
     }
@@ -73,7 +73,7 @@ def fields_of(arrays: Mapping[str, np.ndarray], problem: str, notes: list[str]) 
     return fields
 
 
-def _shaped(key: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def shaped(key: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if array.dtype.kind not in "iuf":
         raise InputError(f"{key} must hold numbers, not {array.dtype}")
     if array.shape not in (shape, (shape[0], 1, *shape[1:])):

@@ -1,6 +1,6 @@
 """TSPLIB `.tsp` and `.atsp` files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..problems.routing.distances import MAX_MATRIX_SIZE
 from .base import Format, Source
 from .road_costs import NO_ROAD, check_negative_costs, zero_half
 from .tsplib_text import Document, declared_type, refuse_foreign
+from .vrplib_words import refuse_limits
 
 PLACE_KEYS = (
     "NAME", "TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "NODE_COORD_TYPE",
@@ -32,9 +33,12 @@ _TRIANGLES: dict[str, tuple[Callable[..., Any], int]] = {
 }
 
 
-def read_places(document: Document, problem: Problem) -> dict[str, Any]:
+def read_places(
+    document: Document, problem: Problem, more_metrics: Mapping[str, str] | None = None
+) -> dict[str, Any]:
     """The `labels`, and either `coordinates` and `metric` or `costs`, as `build` takes them."""
-    kind = document.word("EDGE_WEIGHT_TYPE", [*_METRICS, "EXPLICIT"])
+    metrics = {**_METRICS, **(more_metrics or {})}
+    kind = document.word("EDGE_WEIGHT_TYPE", [*metrics, "EXPLICIT"])
     if kind != "EXPLICIT":
         if "EDGE_WEIGHT_SECTION" in document.sections:
             message = f"an EDGE_WEIGHT_SECTION needs EDGE_WEIGHT_TYPE EXPLICIT, not {kind}"
@@ -42,7 +46,7 @@ def read_places(document: Document, problem: Problem) -> dict[str, Any]:
         size = document.whole("DIMENSION", 1, problem.max_size)
         labels, points = node_rows(document, "NODE_COORD_SECTION", size, ("x", "y"))
         unrounded = getattr(problem, "rounding", None) == "none" and kind in ("EUC_2D", "CEIL_2D")
-        metric = "euclidean" if unrounded else _METRICS[kind]
+        metric = "euclidean" if unrounded else metrics[kind]
         return {"coordinates": points, "metric": metric, "labels": labels}
 
     size = document.whole("DIMENSION", 1, min(problem.max_size, MAX_MATRIX_SIZE))
@@ -111,6 +115,7 @@ def _matrix(document: Document, size: int) -> np.ndarray:
 def _read(source: Source, problem: Problem) -> Instance:
     refuse_foreign(source, "TSPLIB")
     document = Document(source)
+    refuse_limits(document, problem.name)
     document.word("TYPE", ["TSP", "ATSP"], default="TSP")
     document.refuse_others(PLACE_KEYS, PLACE_SECTIONS)
     return problem.build(**read_places(document, problem))

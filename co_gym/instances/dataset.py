@@ -72,8 +72,9 @@ class Dataset(Sequence[Instance]):
 
     @classmethod
     def read(
-        cls, paths: PathLike | Sequence[PathLike], problem: str | None = None, **options: Any
-    ) -> Dataset:
+        cls, paths: PathLike | Sequence[PathLike], problem: str | None = None, *,
+        matrix: PathLike | None = None, **options: Any,
+    ) -> Dataset:  # fmt: skip
         """Read a folder of instance files, a list of files, or one file of many instances.
 
         A folder is read in the natural order of its names. A solution file beside its instance,
@@ -82,9 +83,10 @@ class Dataset(Sequence[Instance]):
         Args:
             paths: A folder or a file, or a list of them.
             problem: The problem's name, where the files do not say it.
+            matrix: A file of road times or distances, by name, for all the tables of stops.
             **options: The problem's own options, such as `capacity`.
         """
-        reading = Reading(paths, problem, options)
+        reading = Reading(paths, problem, options, matrix)
         contents = reading.joined()
         announce(reading.notes)
         return cls._of(contents)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from ..catalog import entry_of
 from ..errors import InputError
+from ..formats.road_file import read_roads
+from ..formats.roads import Roads
 from ..problem import Instance
 from ..reading import holds_many, read_quietly
 from ..result import read_solution
@@ -34,13 +36,15 @@ class Reading:
         paths: PathLike | Iterable[PathLike],
         problem: str | None,
         options: Mapping[str, Any],
+        matrix: PathLike | Roads | None = None,
     ) -> None:
+        self._roads = read_roads(matrix)
         self.notes: list[tuple[str, Sequence[str]]] = []
         self.parts: list[Part] = []
         files, folders = [], False
         for path in as_names(paths):
             notes: list[str] = []
-            files += files_in(path, notes) if os.path.isdir(path) else [path]
+            files += instance_files(path, notes, self._roads)
             folders |= os.path.isdir(path)
             self.notes.append((path, notes))
         count, used = 0, 0
@@ -77,10 +81,12 @@ class Reading:
     ) -> Part:
         notes: list[str] = []
         if many := holds_many(file):
+            if self._roads:
+                raise InputError(f"{file}: a road matrix goes with tables of stops, not a dataset")
             contents = read_many(file, problem, options, notes)
             notes += [f"skipped {one}, since this file holds many instances" for one in solutions]
         else:
-            instance = read_quietly(file, problem, **options)
+            instance = read_quietly(file, problem, self._roads, **options)
             contents = Contents.of([instance])
             notes += instance.notes
             for path in solutions:
@@ -94,6 +100,16 @@ class Reading:
                     contents.details[0] = with_solution(instance, contents.details_at(0), solution)
         self.notes.append((file, list(dict.fromkeys(notes))))
         return Part(file, contents, many)
+
+
+def instance_files(path: str, notes: list[str], roads: Roads | None) -> list[str]:
+    """A file, or those of a folder, among which their road matrix may lie."""
+    if not os.path.isdir(path):
+        return [path]
+    matrix = roads and os.path.realpath(roads.path)
+    if files := [file for file in files_in(path, notes) if os.path.realpath(file) != matrix]:
+        return files
+    raise InputError(f"{path}: the folder holds no instance file, only the matrix")
 
 
 def as_names(paths: PathLike | Iterable[PathLike]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..catalog import entry_of, make_problem
 from ..errors import InputError
-from ..formats import instance_lines, rl4co
+from ..formats import instance_lines, mtvrp, rl4co
 from ..formats.base import FileError
 from ..formats.line_text import LineText
 from ..formats.stacked import RowError, stacked
@@ -20,7 +20,8 @@ from . import dataset_file
 from .blocks import Block, Contents, Details, check_limits
 
 READERS_OPTIONS = ("capacity", "rounding", "weighted")
-"""Of the options that shape instances, those that readers heed as generators do."""
+"""Of the options that shape instances, those that readers heed as generators do. A problem may list
+more, as its `reader_options`."""
 
 
 def read_many(
@@ -34,6 +35,8 @@ def read_many(
         arrays = dataset_file.read_arrays(file)
         if dataset_file.HEADER in arrays:
             return _as_asked(dataset_file.from_arrays(arrays), problem, options)
+        if mtvrp.is_mtvrp(arrays) and problem in (None, "vrp"):
+            return _from_mtvrp(file, arrays, options)
         return _from_rl4co(file, arrays, problem, options, notes)
     except FileError:
         raise
@@ -49,8 +52,9 @@ def name_within(file: str, index: int) -> str:
 
 
 def check_options_apply(problem: Problem, options: Mapping[str, Any]) -> None:
+    heeded = (*READERS_OPTIONS, *getattr(problem, "reader_options", ()))
     for name in options:
-        if name in problem.generator_options and name not in READERS_OPTIONS:
+        if name in problem.generator_options and name not in heeded:
             raise InputError(f"the option {name} applies to generated instances, not to files")
 
 
@@ -98,6 +102,15 @@ def _from_rl4co(
     rows, stem, said = range(len(block.arrays)), _stem(file), tuple(notes)
     places = np.stack([np.zeros(len(rows), np.int64), np.arange(len(rows))], axis=1)
     return Contents([block], places, [Details(f"{stem}[{row}]", None, said) for row in rows])
+
+
+def _from_mtvrp(
+    file: str, arrays: Mapping[str, np.ndarray], options: Mapping[str, Any]
+) -> Contents:
+    locs = arrays["locs"]
+    check_limits(len(locs) if locs.ndim else 0, 8 * 5 * locs.size)  # ten float64 a place
+    days = enumerate(mtvrp.days_of(arrays, _configured("vrp", options)))
+    return Contents.of(replace(day, name=name_within(file, row)) for row, day in days)
 
 
 def _from_lines(text: LineText, name: str | None, options: Mapping[str, Any]) -> Contents:

@@ -112,7 +112,7 @@ def test_a_one_way_matrix_whose_depot_comes_last(write, tmp_path):
         ("CAPACITY : 10", "CAPACITY : 10\nSERVICE_TIME : 9", "line 7: SERVICE_TIME is not"),
         ("CAPACITY : 10", "CAPACITY : 10\nMax distance: 9", "line 7: MAX DISTANCE is not"),
         ("EOF", "TIME_WINDOW_SECTION\n1 0 9", "line 20: TIME_WINDOW_SECTION is not"),
-        ("CVRP", "VRPTW", "line 3: TYPE VRPTW is not supported"),
+        ("CVRP", "VRPTW", "line 3: TYPE VRPTW is not part of cvrp .*--problem vrp"),
         ("1\n-1", "1\n2\n-1", "line 19: a second depot"),
         ("1\n-1", "5\n-1", "line 18: the depot must be"),
         ("1\n-1", "2\n-1", "line 14: .*it is the depot"),
@@ -122,7 +122,7 @@ def test_a_one_way_matrix_whose_depot_comes_last(write, tmp_path):
 )
 def test_a_bad_instance_is_refused_with_its_cause(write, old, new, cause):
     with pytest.raises(co_gym.InputError, match=cause):
-        co_gym.read(write("yard.vrp", VRP.replace(old, new)))
+        co_gym.read(write("yard.vrp", VRP.replace(old, new)), "cvrp")
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,7 @@ def cycle_length(metric: int, geometry: np.ndarray, order: np.ndarray) -> float:
 
 
 @kernel()
-def _project(metric: int, points: np.ndarray) -> np.ndarray:
+def project(metric: int, points: np.ndarray) -> np.ndarray:
     """Latitudes and longitudes as east and north, seen from above their middle."""
     latitude, longitude = radians(metric, points[:, 0]), radians(metric, points[:, 1])
     middle = math.atan2(np.sin(longitude).sum(), np.cos(longitude).sum())
@@ -171,7 +171,7 @@ def unit_square(
         own = geometry[row, : counts[row]]
         on_globe = metric[row] == GEO or metric[row] == GREAT_CIRCLE
         if on_globe:
-            own = _project(metric[row], own)
+            own = project(metric[row], own)
         left = right = own[0, 0]
         bottom = top = own[0, 1]
         for place in range(len(own)):

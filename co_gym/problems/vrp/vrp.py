@@ -55,6 +55,7 @@ class VRP(PlaceProblem):
         "variant", "distribution", "capacity", "vehicles", "max_duration", "max_length", "open",
         "end", "speed", "rounding", "tight_fleets",
     )  # fmt: skip
+    reader_options = ("vehicles", "max_duration", "max_length", "open", "end", "speed")
 
     variant: Variant = "all"
     """Of generated days: O is open routes, B backhauls, L a limit on length, and TW windows."""
@@ -73,8 +74,9 @@ class VRP(PlaceProblem):
     """The name of the place where routes finish."""
     speed: float | None = None
     """Distance per hour where times are on a clock, and otherwise per unit of time."""
-    rounding: Literal["file", "none", "dimacs"] = "file"
-    """Of a file's distances. `dimacs` cuts each to one decimal."""
+    rounding: Literal["file", "none", "dimacs"] | None = None
+    """Of a file's distances: `file` does as the file says, and `dimacs` cuts each to one decimal.
+    By default they are rounded as in the published values for that kind of file."""
 
     def __post_init__(self) -> None:
         for name in ("capacity", "max_duration", "max_length", "speed"):
