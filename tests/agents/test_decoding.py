@@ -11,12 +11,9 @@ from co_gym.solvers.base import Request
 from co_gym_agents.decoding import decoders
 from co_gym_agents.decoding.choosing import draw
 from co_gym_agents.decoding.play import spread_starts
-from co_gym_agents.policies.base import Moment
 from co_gym_agents.recipes import resolve
 from co_gym_agents.registry import build_policy
 from co_gym_agents.training.scheduled_sampling import gumbel_noise
-
-CPU = torch.device("cpu")
 
 
 @pytest.fixture(scope="module")
@@ -98,12 +95,7 @@ def test_networks_ignore_padding(name, preset):
     for weights in policy.parameters():
         weights += 0.1 * torch.randn_like(weights)  # so that no gate is zero
     while not alone.state.done[0]:
-        own, wide = (
-            policy.decide(policy.encode(policy.observe(one)), Moment.of(one, CPU))
-            .logits[:, 0]
-            .numpy()
-            for one in (alone, padded)
-        )
+        own, wide = (policy.judge(policy.prepare(one), one).logits for one in (alone, padded))
         assert wide[0, padded.state.mask[0]] == pytest.approx(own[alone.state.mask], abs=2e-3)
         action = int(own.argmax())
         alone.step(np.array([action]))
