@@ -7,12 +7,14 @@ from ..problems.vrp.vrp import VRP
 from ..rendering.vrp import draw_day
 from ..solvers.base import Classical
 from ..solvers.oracles.state_graph import by_search
-from ..solvers.vrp import insertion, no_plan, search
+from ..solvers.vrp import exact, insertion, no_plan, search
 from .entry import Entry
 
 ENTRIES = [
     Entry(
         VRP,
+        exact=Classical(exact.exact_plan, max_size=exact.MAX_SIZE, quick_size=exact.QUICK_SIZE),
+        default=Classical(exact.default_plan),
         heuristics={
             "pyvrp": Classical(search.pyvrp_plan),
             "insertion": Classical(insertion.insertion),

@@ -6,13 +6,12 @@ import numpy as np
 
 from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
-from ...support.kernels import kernel
 from ..base import Answer, Budget
 from .precision import BY_TABLE, cost_step, is_whole, resolves, unproved
 from .route_search import polish
 from .safeguards import safe_heuristic
 from .savings import savings
-from .subsets import shortest_trip, subset_sums, trip_lengths
+from .subsets import divide, shortest_trip, subset_sums, trip_lengths
 
 SUBSETS_BETWEEN_CLOCK_READS = 4096
 
@@ -34,7 +33,7 @@ def exact_routes(instance: Instance, budget: Budget) -> Answer:
         if start > 1 and budget.spent:
             return _unproved(instance, costs, budget)
         stop = min(start + SUBSETS_BETWEEN_CLOCK_READS, len(loads))
-        _divide(lengths, loads, limit, least, first_route, start, stop)
+        divide(lengths, loads, limit, least, least, first_route, start, stop)
 
     if least[-1] == np.inf:
         return Answer(None, proved=True)
@@ -54,28 +53,3 @@ def _unproved(instance: Instance, costs: np.ndarray, budget: Budget) -> Answer:
     loads = max(1, math.ceil(instance.data.demands.sum() / instance.data.limit - 1e-9))
     bound = float(arrivals[1:].sum() + loads * arrivals[0]) * (1 - 10 * BY_TABLE)
     return Answer(safe_heuristic(savings, polish)(instance, budget).solution, bound=bound)
-
-
-@kernel(nogil=True)
-def _divide(
-    lengths: np.ndarray, loads: np.ndarray, limit: float, least: np.ndarray,
-    first_route: np.ndarray, start: int, stop: int,
-) -> None:  # fmt: skip
-    """Fill in each subset's least total length, and the route that serves its first customer."""
-    for subset in range(start, stop):
-        first = 0
-        while not subset >> first & 1:
-            first += 1
-        # Each route taken out so far held an earlier customer, so there were `first` at most.
-        if loads[-1] - loads[subset] > (first + 1e-9) * limit:
-            continue
-        others = rest = subset ^ 1 << first
-        best, chosen = np.inf, 0
-        while True:
-            length = lengths[np.uint64(subset ^ rest)] + least[np.uint64(rest)]
-            if length < best:
-                best, chosen = length, subset ^ rest
-            if rest == 0:
-                break
-            rest = (rest - 1) & others
-        least[subset], first_route[subset] = best, chosen

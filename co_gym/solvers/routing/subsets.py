@@ -49,3 +49,32 @@ def _close(table: np.ndarray, home: np.ndarray) -> np.ndarray:
                 larger = subset | 1 << last
                 lengths[larger] = min(lengths[larger], table[subset, last] + home[last])
     return lengths
+
+
+@kernel(nogil=True)
+def divide(
+    lengths: np.ndarray, loads: np.ndarray, limit: float, before: np.ndarray, least: np.ndarray,
+    first_route: np.ndarray, start: int, stop: int,
+) -> None:  # fmt: skip
+    """Fill in each subset's least total length, and the route that serves its first customer.
+
+    `before` holds the least lengths of what that route leaves. It is `least` itself, unless routes
+    are being counted.
+    """
+    for subset in range(start, stop):
+        first = 0
+        while not subset >> first & 1:
+            first += 1
+        # Each route taken out so far held an earlier customer, so there were `first` at most.
+        if loads[-1] - loads[subset] > (first + 1e-9) * limit:
+            continue
+        others = rest = subset ^ 1 << first
+        best, chosen = np.inf, 0
+        while True:
+            length = lengths[np.uint64(subset ^ rest)] + before[np.uint64(rest)]
+            if length < best:
+                best, chosen = length, subset ^ rest
+            if rest == 0:
+                break
+            rest = (rest - 1) & others
+        least[subset], first_route[subset] = best, chosen

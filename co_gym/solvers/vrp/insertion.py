@@ -45,9 +45,7 @@ def first_routes(instance: Instance, budget: Budget) -> Routes:
     for key, thrifty in (-away, False), (-away, True), (data.closes, True), (-data.demands, True):
         order = 1 + np.lexsort((-away[1:], key[1:], late[1:]))
         tries.append(_inserted(instance, order, thrifty, budget))
-        if is_plan(instance, tries[-1]) or (
-            budget.spent and thrifty and instance.size > QUICK_SIZE
-        ):
+        if is_plan(instance, tries[-1]) or (thrifty and if_hurried(budget, instance.size)):
             break
     return min(tries, key=lambda routes: (-sum(map(len, routes)), len(routes)))
 

@@ -55,7 +55,7 @@ def obstacle(instance: Instance) -> str:
 
 
 def shortage(instance: Instance) -> tuple[str, int]:
-    """The sum that is furthest beyond the fleet, and the vans that it needs; or "" and the fleet."""
+    """The sum furthest beyond the fleet, and the vans that it needs; or "" and the fleet."""
     fleet = int(min(instance.data.vehicles, instance.size))
     return max(_shortages(instance), key=lambda one: one[1], default=("", fleet))
 
@@ -102,9 +102,7 @@ def _shortest_trips(data: Arrays) -> Trips:
     costs, times = with_ends(data, plain_costs(data))
     times += data.service
     out, back, out_time, back_time = (
-        shortest_paths(np.ascontiguousarray(way), 0)
-        for one in (costs, times)
-        for way in (one, one.T)
+        shortest_paths(np.ascontiguousarray(way), 0) for way in (costs, costs.T, times, times.T)
     )
     return Trips(out, back, out_time - data.service, back_time)
 

@@ -30,8 +30,9 @@ WAITING_WEIGHT = 0.2
 """PyVRP's own, for choosing neighbours where a unit of length takes a unit of time."""
 
 
-def pyvrp_plan(instance: Instance, budget: Budget) -> Answer:
-    """It starts from the insertion rule's routes, and first brings them within the fleet."""
+def pyvrp_plan(instance: Instance, budget: Budget, tireless: bool = False) -> Answer:
+    """It starts from the insertion rule's routes, and first brings them within the fleet.
+    A `tireless` search goes on until time is up."""
     if why := stop_obstacle(instance):
         return Answer(None, proved=True, reason=why)
     why, fleet = shortage(instance)
@@ -43,7 +44,7 @@ def pyvrp_plan(instance: Instance, budget: Budget) -> Answer:
         day = whole_day(instance, _vans_for(instance, routes))
         routes = _fitted(instance, day, routes, fleet, budget)
         if routes is not None and is_plan(instance, routes):
-            return Answer(_improved(instance, day, routes, budget))
+            return Answer(_improved(instance, day, routes, budget, tireless))
     elif is_plan(instance, routes):
         return Answer(routes, reason=TOO_SHORT)
     found = len(routes) if routes is not None and serves_all(instance, routes) else None
@@ -67,12 +68,14 @@ def _vans_for(instance: Instance, routes: Routes) -> int:
     return int(min(instance.data.vehicles, instance.size, 2 * len(routes) + left_out + 10))
 
 
-def _improved(instance: Instance, day: WholeDay, routes: Routes, budget: Budget) -> Routes:
+def _improved(
+    instance: Instance, day: WholeDay, routes: Routes, budget: Budget, tireless: bool = False
+) -> Routes:
     if not _has_time(instance, budget):
         return routes
-    stop = _stopping(instance.size, budget)
+    stop = (lambda _: budget.spent) if tireless else _stopping(instance.size, budget)
     found = _search(day, _vans_for(instance, routes), routes, stop, budget.seed, IMPROVING)
-    return min(routes, found or routes, key=lambda one: _length(instance, one))
+    return min(routes, found or routes, key=lambda one: checked_length(instance, one))
 
 
 def _fitted(
@@ -114,7 +117,7 @@ def _repaired(
     found = _search(
         day, vans, start, lambda cost: cost < NO_LIMIT or given_up(cost), budget.seed, REPAIRING
     )
-    return found if found is not None and _length(instance, found) < np.inf else None
+    return found if found is not None and checked_length(instance, found) < np.inf else None
 
 
 def _stopping(size: int, budget: Budget, effort: int = 1) -> Callable[[int], bool]:
@@ -141,7 +144,7 @@ def _search(
     )  # fmt: skip
 
 
-def _length(instance: Instance, routes: Routes) -> float:
+def checked_length(instance: Instance, routes: Routes) -> float:
     """Whatever the fleet. It is inf if cutting prohibitive roads down has hidden a broken limit."""
     data = Arrays(**vars(instance.data) | {"vehicles": np.asarray(np.inf)})
     try:

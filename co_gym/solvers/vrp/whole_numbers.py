@@ -140,13 +140,8 @@ def _times(
     opens, service = (_up(one.copy(), scale, LARGEST) for one in (data.opens, data.service))
     # A window with no whole moment in it is moved a unit earlier, and the van stays that longer.
     early = opens > closes
-    return (
-        _up(times, scale, never),
-        (opens - early).tolist(),
-        closes,
-        (service + early).tolist(),
-        shift,
-    )
+    opens, service = opens - early, service + early
+    return _up(times, scale, never), opens.tolist(), closes, service.tolist(), shift
 
 
 def _loads(data: Arrays) -> tuple[list[int], int]:
