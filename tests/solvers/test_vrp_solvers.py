@@ -128,7 +128,7 @@ def test_a_window_of_one_odd_moment_is_met():
 def test_a_forbidden_road_does_not_blur_the_others(never):
     rng = np.random.default_rng(3)
     costs = np.where(rng.random((11, 11)) < 0.4, never, rng.random((11, 11)))
-    instance = co_gym.make_instance("vrp", costs=costs, max_duration=2, vehicles=3)
+    instance = co_gym.make_instance("vrp", costs=costs, max_duration=3, vehicles=3)
     best = co_gym.solve(instance, "exact")
     assert best.status == "optimal"
     assert co_gym.solve(instance, "heuristic").objective == pytest.approx(best.objective)
@@ -150,7 +150,7 @@ def test_the_search_brings_routes_within_a_fleet_that_insertion_overruns():
 
 
 def test_the_default_solver_proves_a_small_day_and_searches_a_larger_one():
-    small, large = (VRP().test_instances(0, 1, size)[0] for size in (12, 17))
+    small, large = (VRP().test_instances(0, 1, size)[0] for size in (12, 21))
     results = co_gym.solve(small), co_gym.solve(large, seconds=0.2)
     assert [(one.solver, one.status) for one in results] == [
         ("exact", "optimal"),
@@ -272,8 +272,8 @@ def test_a_policy_that_fails_is_told_whether_there_is_a_plan():
         return int(observation["action_mask"].argmax())
 
     possible, impossible = (
-        co_gym.solve(named_day(demands=[0, 2, 1, 1], capacity=one, vehicles=2), lowest_action)
-        for one in (2.5, 1.5)
+        co_gym.solve(named_day(demands=[0, 1, 2, 2], capacity=one, vehicles=2), lowest_action)
+        for one in (3, 1.5)
     )
     assert (possible.status, impossible.status) == ("unknown", "infeasible")
     assert "there is a plan" in possible.remark

@@ -11,9 +11,7 @@ from .precision import BY_TABLE, cost_step, is_whole, resolves, unproved
 from .route_search import polish
 from .safeguards import safe_heuristic
 from .savings import savings
-from .subsets import divide, shortest_trip, subset_sums, trip_lengths
-
-SUBSETS_BETWEEN_CLOCK_READS = 4096
+from .subsets import divided, shortest_trip, subset_sums, trip_lengths
 
 
 def exact_routes(instance: Instance, budget: Budget) -> Answer:
@@ -27,14 +25,9 @@ def exact_routes(instance: Instance, budget: Budget) -> Answer:
     loads = subset_sums(data.demands[customers])
     lengths[loads > limit] = np.inf
 
-    least, first_route = np.full(len(loads), np.inf), np.zeros(len(loads), np.int64)
-    least[0] = 0
-    for start in range(1, len(loads), SUBSETS_BETWEEN_CLOCK_READS):
-        if start > 1 and budget.spent:
-            return _unproved(instance, costs, budget)
-        stop = min(start + SUBSETS_BETWEEN_CLOCK_READS, len(loads))
-        divide(lengths, loads, limit, least, least, first_route, start, stop)
-
+    if (division := divided(lengths, loads, limit, budget)) is None:
+        return _unproved(instance, costs, budget)
+    least, first_route = division
     if least[-1] == np.inf:
         return Answer(None, proved=True)
     routes, left = [], len(loads) - 1

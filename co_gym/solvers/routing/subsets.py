@@ -11,6 +11,7 @@ from .held_karp import held_karp, path_table
 
 MAX_SIZE = 20
 """The table then takes 170 MB, and doubles with each further customer."""
+SUBSETS_BETWEEN_CLOCK_READS = 4096
 
 
 def trip_lengths(costs: np.ndarray, customers: np.ndarray, budget: Budget) -> np.ndarray | None:
@@ -38,6 +39,26 @@ def shortest_trip(costs: np.ndarray, customers: np.ndarray, subset: int) -> list
     return places[tour[1:]].tolist()
 
 
+def divided(
+    lengths: np.ndarray, loads: np.ndarray, limit: float, budget: Budget,
+    before: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray] | None:  # fmt: skip
+    """For the full set, and each that routes can leave of it: the least total of the routes'
+    `lengths`, and the route that serves its first customer. All are (2^n,). None if time runs out.
+
+    Any number of routes may be used, or else one more than in the least totals `before`.
+    """
+    least, first_route = np.full(len(loads), np.inf), np.zeros(len(loads), np.int64)
+    least[0] = 0
+    for start in range(1, len(loads), SUBSETS_BETWEEN_CLOCK_READS):
+        if start > 1 and budget.spent:
+            return None
+        stop = min(start + SUBSETS_BETWEEN_CLOCK_READS, len(loads))
+        rest = least if before is None else before
+        _divide(lengths, loads, limit, rest, least, first_route, start, stop)
+    return least, first_route
+
+
 @kernel(nogil=True)
 def _close(table: np.ndarray, home: np.ndarray) -> np.ndarray:
     lengths = np.full(len(table), np.inf)
@@ -52,15 +73,11 @@ def _close(table: np.ndarray, home: np.ndarray) -> np.ndarray:
 
 
 @kernel(nogil=True)
-def divide(
+def _divide(
     lengths: np.ndarray, loads: np.ndarray, limit: float, before: np.ndarray, least: np.ndarray,
     first_route: np.ndarray, start: int, stop: int,
 ) -> None:  # fmt: skip
-    """Fill in each subset's least total length, and the route that serves its first customer.
-
-    `before` holds the least lengths of what that route leaves. It is `least` itself, unless routes
-    are being counted.
-    """
+    """Fill in each subset's least total length, and the route that serves its first customer."""
     for subset in range(start, stop):
         first = 0
         while not subset >> first & 1:

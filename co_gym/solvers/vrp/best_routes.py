@@ -82,6 +82,7 @@ def _extend(
     """Make the labels of the subsets from `start` to `stop`, and say whether they had room.
     Those of subset s that end at bit k begin at `firsts[s * n + k]`."""
     size, max_length = len(costs) - 1, min(max_length, 1e300)
+    last_opening = opens.max()  # to leave later than this saves no waiting
     for subset in range(start, stop):
         for bit in range(size):
             first = top = firsts[subset * size + bit]
@@ -96,7 +97,7 @@ def _extend(
                 clock, busy, latest = clock + service[place], 0.0, np.inf
                 if shift < np.inf:  # otherwise these two would only tell equal labels apart
                     busy = labels[parent, BUSY] + drive
-                    latest = min(labels[parent, LATEST], closes[place] - busy)
+                    latest = min(labels[parent, LATEST], closes[place] - busy, last_opening)
                     busy += service[place]
                 if not _in_time(clock, busy, latest, closes[0], shift):
                     continue

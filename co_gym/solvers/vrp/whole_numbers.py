@@ -1,8 +1,8 @@
 """A day in PyVRP's whole numbers.
 
 Lengths, times and loads each get a scale of their own. Amounts are rounded up and limits down, so
-what is feasible there passes our checker. Scales are powers of ten, so numbers of a few decimals
-stay exact, and a plan that just meets a limit is not lost.
+what is feasible there passes our checker. Whole numbers and those of a few decimals stay exact, so
+a plan that just meets a limit is not lost.
 """
 
 import math
@@ -19,17 +19,18 @@ from .network import close_backhaul_roads, is_timed, plain_costs, with_ends
 
 SNAP = 1e-14
 """A product within this share of a whole number is that number. The checker allows far more."""
-COARSEST = 1e9
+COARSEST = 1e11
 """Numbers may be scaled up to this, if that keeps their hundredths."""
-LONGEST_ROAD = 1e11
-"""Prohibitive roads are cut down to this, or the others would round to nothing beside them."""
+LONGEST_ROAD = 1e4
+"""Prohibitive roads are cut down to so many ordinary ones, or those would round to nothing."""
 LARGEST = 2.0**44
 """PyVRP's `MAX_VALUE`."""
 NO_LIMIT = 2**63 - 1
 ROOM = 2.0**61
 """PyVRP multiplies each excess by its penalty, and adds the three up in 64 bits unchecked."""
-TIME_PARTS = 63
-"""Times are scaled by 7 × 9 too, to keep seconds of a minute and the usual speeds exact."""
+PARTS = 7 * 9
+"""A scale is this times a power of ten, which also keeps exact the seconds of a minute, and the
+minutes that a kilometre takes at the usual speeds."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,10 @@ def whole_day(instance: Instance, vans: int) -> WholeDay:
     close_backhaul_roads(data, costs)
 
     per_length = _scale(longest)
-    distances, max_distance = _distances(costs, float(data.max_length), per_length)
+    road = longest * per_length
+    distances, max_distance = _distances(costs, float(data.max_length), per_length, road)
     step = max(slowest, data.service.max()) or 1.0
-    per_time = TIME_PARTS * _scale(TIME_PARTS * max(step, data.opens.max() / 1000))
+    per_time = _scale(max(step, data.opens.max() / 100))
     durations, opens, closes, service, shift = _times(data, times, per_time)
     loads, capacity = _loads(data)
     model = pyvrp.ProblemData(
@@ -87,7 +89,6 @@ def whole_day(instance: Instance, vans: int) -> WholeDay:
         distance_matrices=[distances],
         duration_matrices=[durations],
     )
-    road = longest * per_length
     prices = [road / max(*loads, 1)], road / (step * per_time), 1.0
     leg_excess = max(
         max(loads),
@@ -99,9 +100,9 @@ def whole_day(instance: Instance, vans: int) -> WholeDay:
 
 def _scale(largest: float) -> float:
     fine, coarse = (
-        math.floor(math.log10(top) - math.log10(largest)) for top in (RESOLUTION, COARSEST)
+        math.floor(math.log10(top) - math.log10(PARTS * largest)) for top in (RESOLUTION, COARSEST)
     )
-    return 10.0 ** min(max(fine, min(2, coarse)), 300)
+    return PARTS * 10.0 ** min(max(fine, min(2, coarse)), 300)
 
 
 def _up(amounts: np.ndarray, scale: float, most: float) -> np.ndarray:
@@ -115,14 +116,17 @@ def _down(limit: float, scale: float, most: float) -> int:
     return NO_LIMIT if limit == np.inf else int(min(float(limit) * scale * (1 + SNAP), most))
 
 
-def _distances(costs: np.ndarray, max_length: float, scale: float) -> tuple[np.ndarray, int]:
+def _distances(
+    costs: np.ndarray, max_length: float, scale: float, road: float
+) -> tuple[np.ndarray, int]:
     """PyVRP knows no missing road, so one is made longer than any route may be."""
     closed = costs > min(max_length * (1 + SNAP), np.finfo(float).max)
+    most = min(math.ceil(LONGEST_ROAD * road), LARGEST / 4)
     if not closed.any():
-        return _up(costs, scale, LONGEST_ROAD), _down(max_length, scale, LARGEST)
+        return _up(costs, scale, most), _down(max_length, scale, LARGEST)
     costs[closed] = 0
-    distances = _up(costs, scale, LONGEST_ROAD)
-    longest_route = min(int(distances.max(axis=1).sum()) + int(RESOLUTION), int(LARGEST / 2))
+    distances = _up(costs, scale, most)
+    longest_route = min(int(distances.max(axis=1).sum()) + math.ceil(road), int(LARGEST / 2))
     distances[closed] = 2 * longest_route
     return distances, min(longest_route, _down(max_length, scale, LARGEST))
 
