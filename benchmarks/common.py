@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +14,17 @@ RESULTS = HERE / "results"
 PEER_PYTHON = os.environ.get("PEER_PYTHON", str(HERE.parent / ".venv-peers/bin/python"))
 
 
+def missing_peers() -> str | None:
+    """How to install the peers, or None if their environment is there."""
+    if shutil.which(PEER_PYTHON):
+        return None
+    return f"the peers' environment has no {PEER_PYTHON}; run: make peers"
+
+
 def run_peer(script: str, *arguments: object) -> Any:
     """Run a script of `peers/` in the peers' environment, and parse its last line."""
+    if advice := missing_peers():
+        sys.exit(advice)
     command = [PEER_PYTHON, "-W", "ignore", str(HERE / "peers" / script), *map(str, arguments)]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return json.loads(output.splitlines()[-1])
@@ -46,8 +56,8 @@ def processor() -> str:
     return f"{facts['model name']}, family {facts['cpu family']}"
 
 
-def save(name: str, figures: dict[str, Any]) -> None:
+def save(name: str, figures: dict[str, Any], folder: Path = RESULTS) -> None:
     machine = f"{os.cpu_count()} cores of {processor()}, Python {platform.python_version()}"
     text = json.dumps({"machine": machine, **figures}, indent=1)
-    (RESULTS / f"{name}.json").write_text(text + "\n")
+    (folder / f"{name}.json").write_text(text + "\n")
     print(text)

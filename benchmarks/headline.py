@@ -1,7 +1,7 @@
 """The README's table and plot: gap against training time, and against solving time.
 
-Gaps are to the LKH tours of Kool's test instances, from a table with the columns size, index and
-length. Without that table, the saved figures are printed and plotted again.
+It needs nothing but a clone. Gaps are to the exact solver's tours of Kool's test instances, or to
+LKH's if you have a table of their lengths. A rival that is not installed is left out.
 """
 
 import argparse
@@ -17,26 +17,39 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import HERE, RESULTS, run_peer, save
+from common import HERE, RESULTS, missing_peers, run_peer, save
 from headline_plot import plot, table
 
+from co_gym.evaluation.references import references
 from co_gym.evaluation.statistics import half_width
 from co_gym.problems.routing.tsp import TSP
 from co_gym.solvers.base import Request
 from co_gym.solving import find_solver, results
+from co_gym.support.extras import missing_extra
+from co_gym.support.progress import collect
 
 SHORT_RUNS = (5, 10, 20, 30, 60)
 """In seconds. The schedules follow the budget, so each is a run of its own."""
 CLASSICAL = ("nearest-neighbour", "farthest-insertion", "two-opt", "iterated-search")
+REFERENCE_SECONDS = 10
+OUT = HERE.parent / "runs" / "headline"
 Figures = dict[str, Any]
 
 
 class TestSet:
-    def __init__(self, lkh: Path, size: int, count: int) -> None:
+    def __init__(self, lkh: Path | None, size: int, count: int) -> None:
+        self.instances = TSP().test_instances(1234, count, size)
+        if lkh is None:
+            solved = references(self.instances, REFERENCE_SECONDS, quick=False)
+            found = collect(solved, count, f"optimal tours of {size} cities", show=True)
+            proved = all(one.status == "optimal" for one in found)
+            self.reference = "the optimum" if proved else "the exact solver's best"
+            self.lengths = np.array([one.value for one in found])
+            return
         with lkh.open() as file:
             rows = [row for row in csv.DictReader(file) if int(row["size"]) == size]
+        self.reference = "LKH"
         self.lengths = np.array([float(row["length"]) for row in rows[:count]])
-        self.instances = TSP().test_instances(1234, count, size)
 
     def gap(self, lengths: list[float]) -> Figures:
         percents = 100 * (np.array(lengths) / self.lengths - 1)
@@ -77,12 +90,15 @@ def train_pomo(tests: TestSet, cities: Path, seconds: float) -> Figures:
 def training(tests: TestSet, folder: Path, seconds: float) -> Figures:
     train_ours(tests, folder / "warm-up", 1)  # compiles, and caches the validation references
     budgets = [*(short for short in SHORT_RUNS if short < seconds), seconds]
-    ours = {"greedy": [train_ours(tests, folder / str(one), one) for one in budgets]}
-    return {
-        "co-gym": ours | {"multistart": tests.solved(folder / str(seconds), decode="multistart")},
-        "RL4CO POMO": train_pomo(tests, folder / "cities.npy", seconds),
-        "classical": {name: tests.solved(name) for name in CLASSICAL},
+    ours = {
+        "untrained": tests.solved("untrained"),
+        "greedy": [train_ours(tests, folder / str(one), one) for one in budgets],
+        "multistart": tests.solved(folder / str(seconds), decode="multistart"),
     }
+    figures: Figures = {"reference": tests.reference, "co-gym": ours}
+    if not missing_peers():
+        figures["RL4CO POMO"] = train_pomo(tests, folder / "cities.npy", seconds)
+    return figures | {"classical": {name: tests.solved(name) for name in CLASSICAL}}
 
 
 def solving(tests: TestSet) -> Figures:
@@ -95,34 +111,59 @@ def solving(tests: TestSet) -> Figures:
         "multistart": tests.solved("pretrained", decode="multistart"),
     }
     times = [one["seconds"] for one in agent.values()]
-    return {
+    figures = {
+        "reference": tests.reference,
         "pretrained": agent,
         "two-opt+polish": [tests.solved("two-opt", polish=True, seconds=one) for one in times],
-        "or-tools": [tests.solved("or-tools", seconds=times[-1])],
         "classical": {name: tests.solved(name) for name in CLASSICAL},
-        "RL4CO multistart seconds": run_peer("decode_pomo.py"),
     }
+    if not missing_extra("ortools"):
+        figures["or-tools"] = [tests.solved("or-tools", seconds=times[-1])]
+    if not missing_peers():
+        figures["RL4CO multistart seconds"] = run_peer("decode_pomo.py")
+    return figures
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "lkh", type=Path, nargs="?", help="a table with the columns size, index and length"
+    )
+    parser.add_argument("--minutes", type=float, default=10, help="of the longest training run")
+    parser.add_argument("--instances", type=int, default=256)
+    parser.add_argument(
+        "--only",
+        choices=["training", "solving", "plot"],
+        help="do only this, and take the other figures from results/headline.json",
+    )
+    parser.add_argument(
+        "--store",
+        action="store_true",
+        help="replace the stored figures and plot, instead of writing to runs/headline",
+    )
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lkh", type=Path, nargs="?", help="the table of LKH tour lengths")
-    parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--instances", type=int, default=256)
-    parser.add_argument("--only", choices=["training", "solving"], help="keep the other's figures")
-    args = parser.parse_args()
-    saved = RESULTS / "headline.json"
-    figures = json.loads(saved.read_text()) if saved.exists() else {}
-    if args.lkh and args.only != "solving":
+    args = arguments()
+    for rival, advice in (("RL4CO", missing_peers()), ("OR-Tools", missing_extra("ortools"))):
+        if advice and args.only != "plot":
+            print(f"{rival} is left out, since {advice}", file=sys.stderr)
+    data, images = (RESULTS, HERE.parent / "docs" / "images") if args.store else (OUT, OUT)
+    data.mkdir(parents=True, exist_ok=True)
+    stored = json.loads((RESULTS / "headline.json").read_text())
+    figures = {part: stored[part] for part in ("training", "solving")} if args.only else {}
+    if args.only in (None, "training"):
         with tempfile.TemporaryDirectory() as folder:
             tests = TestSet(args.lkh, 50, args.instances)
             figures["training"] = training(tests, Path(folder), 60 * args.minutes)
-        save("headline", figures)
-    if args.lkh and args.only != "training":
+        save("headline", figures, data)
+    if args.only in (None, "solving"):
         figures["solving"] = solving(TestSet(args.lkh, 100, args.instances))
-        save("headline", figures)
-    plot(figures, HERE.parent / "docs" / "images" / "headline.png")
+        save("headline", figures, data)
+    plot(figures, images / "headline.png")
     print(table(figures))
+    print(f"The plot is {images / 'headline.png'}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def plot(figures: Figures, path: Path) -> None:
     left.set_yscale("symlog", linthresh=0.1, linscale=0.5)
     ticks = [0, 0.1, 0.3, 1, 3, 10, 30]
     left.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-    left.set(ylim=(-0.04, 45), ylabel="gap to LKH (%)")
+    left.set(ylim=(-0.04, 45), ylabel=f"gap to {_reference(figures)} (%)")
     for axes in (left, right):
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
@@ -27,8 +27,16 @@ def plot(figures: Figures, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
+def _reference(figures: Figures) -> str:
+    """What the gaps are to. Figures that do not say were measured against LKH."""
+    names = (figures[part].get("reference", "LKH") for part in ("training", "solving"))
+    return " or ".join(dict.fromkeys(names))
+
+
 def _training(axes: Axes, figures: Figures) -> None:
     for name, colour, marker in (("co-gym", OURS, "o"), ("RL4CO POMO", PEER, "s")):
+        if name not in figures:
+            continue
         curve, best = figures[name]["greedy"], figures[name]["multistart"]["gap"]
         _line(axes, curve, 1, f"{name}, greedy", colour, marker)
         axes.plot(curve[-1]["seconds"], best, "*", color=colour, ms=11, label=f"{name}, multistart")
@@ -42,7 +50,8 @@ def _training(axes: Axes, figures: Figures) -> None:
 def _solving(axes: Axes, figures: Figures) -> None:
     _line(axes, figures["pretrained"].values(), 1000, "pretrained", OURS, "o")
     _line(axes, figures["two-opt+polish"], 1000, "two-opt+polish, equal time", SEARCH, "^")
-    _line(axes, figures["or-tools"], 1000, "or-tools, equal time", OTHER, "s")
+    if "or-tools" in figures:
+        _line(axes, figures["or-tools"], 1000, "or-tools, equal time", OTHER, "s")
     _line(axes, figures["classical"].values(), 1000, "run to their end", PLAIN, "x", "none")
     for points, colour, offset in (("pretrained", OURS, (4, 4)), ("classical", PLAIN, (-4, -9))):
         side = "left" if offset[0] > 0 else "right"
@@ -63,16 +72,21 @@ def _line(
 def table(figures: Figures) -> str:
     trained, solved = figures["training"], figures["solving"]
     agent, classical = solved["pretrained"], solved["classical"]
+    ours, pomo = trained["co-gym"], trained.get("RL4CO POMO")
     rows = [
-        ("co-gym, greedy", trained["co-gym"]["greedy"][-1], agent["greedy"]),
-        ("co-gym, multistart", trained["co-gym"]["multistart"], agent["multistart"]),
-        ("RL4CO's POMO, greedy", trained["RL4CO POMO"]["greedy"][-1], None),
-        ("RL4CO's POMO, multistart", trained["RL4CO POMO"]["multistart"], None),
-        *((f"`{name}`", trained["classical"][name], classical[name]) for name in classical),
+        ("co-gym, greedy", ours["greedy"][-1], agent["greedy"]),
+        ("co-gym, multistart", ours["multistart"], agent["multistart"]),
     ]
-    minutes = trained["co-gym"]["greedy"][-1]["seconds"] / 60
+    if "untrained" in ours:
+        rows.append(("co-gym before training, greedy", ours["untrained"], None))
+    if pomo:
+        rows.append(("RL4CO's POMO, greedy", pomo["greedy"][-1], None))
+        rows.append(("RL4CO's POMO, multistart", pomo["multistart"], None))
+    rows += [(f"`{name}`", trained["classical"][name], classical[name]) for name in classical]
+    minutes = ours["greedy"][-1]["seconds"] / 60
     lines = [
-        f"| Gap to LKH | TSP-50, trained {minutes:g} minutes | TSP-100, shipped | Time a TSP-100 |",
+        f"| Gap to {_reference(figures)} | TSP-50, trained {minutes:g} minutes | TSP-100, shipped "
+        "| Time a TSP-100 |",
         "|---|---|---|---|",
     ]
     for name, small, large in rows:
