@@ -19,6 +19,7 @@ from .problem import Instance
 from .support.notes import announce
 from .support.output import PathLike, suffix_of
 
+_NEEDS_NAMES = "a road matrix goes with a table of stops that has a column called name"
 _ROUTING = ("tsp", "cvrp", "vrp")
 """Each reads the tables of the one before, and has more options."""
 
@@ -49,18 +50,23 @@ def read_quietly(
         kind = "a folder" if os.path.isdir(path) else "a file of many instances"
         raise FileError(f"{path}: this is {kind}; read it with co_gym.Dataset.read")
     source = _best_sheet(Source(path, roads), problem)
+    if roads and not (is_table(source) or _claims(source)):
+        raise source.error(_NEEDS_NAMES)
     name = _heeding(_problem_of(source), source, options) if problem is None else problem
     configured = make_problem(name, options)
     chosen, rivals = _format_of(source, name)
     guessed = rivals is not None and not is_table(source)
     stricter = [other for other, _ in _insisting(source) if other != name] if problem else []
+    pointer = [f"this looks like a file for {other}; use --problem {other}" for other in stricter]
+    if pointer and rivals:
+        raise source.error(pointer[0])
     try:
         instance = chosen.read(source, configured)
     except InputError as error:
         fault = error if isinstance(error, FileError) else source.error(str(error))
         doubts = source.workbook.doubts if source.workbook else []
-        if stricter:
-            doubts = [f"this looks like a file for {stricter[0]}; use --problem {stricter[0]}"]
+        if pointer and not is_table(source):
+            doubts = pointer[:1]
         elif rivals:
             doubts = [f"this looks like a file for {rivals[0][0]}"]
         elif guessed:
@@ -72,7 +78,7 @@ def read_quietly(
     if guessed:
         source.note(f"the file does not say its format, so it was read as: {chosen.name}")
     for other in stricter:
-        source.note(f"{name} ignores some of the file's rules; to heed them, use --problem {other}")
+        source.note(f"{name} ignores some of the file's rules; for those, use --problem {other}")
     notes = tuple(dict.fromkeys([*source.notes, *instance.notes]))  # before any rival adds its own
     for rival, other in rivals or ():
         if _reads(other, source, rival):
@@ -181,7 +187,7 @@ def _problem_of(source: Source) -> str:
     if names:
         raise source.error(f"this could be {' or '.join(names)}; say which with --problem")
     if source.roads:
-        raise source.error("a road matrix goes with a table of stops that has a column called name")
+        raise source.error(_NEEDS_NAMES)
     if is_table(source):
         raise source.error(
             "found no header that co-gym knows: name the columns x and y or lat and lon (cities), "

@@ -94,7 +94,9 @@ class Places:
             if lines.setdefault(name, line) != line:
                 raise source.error(f"the name {name!r} is on {source.at(lines[name])} too", line)
         if not points:
-            raise source.error("there are no cities under the header", self.table.header_line)
+            raise source.error(
+                "there are no cities or stops under the header", self.table.header_line
+            )
         labels = list(as_ids(list(lines)))
         if source.roads:
             costs = self._costs(source.roads, labels)

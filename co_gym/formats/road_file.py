@@ -2,6 +2,7 @@
 
 import os
 import re
+from array import array
 from collections.abc import Sequence
 from itertools import islice
 
@@ -102,30 +103,33 @@ def _from_list(source: Source) -> Roads:
     table = Table(source, _lists_roads, "from and to")
     ends = [next(filter(end.fullmatch, table.header)) for end in (_FROM, _TO)]
     columns, index = _value_columns(table, ends), dict[str, int]()
-    roads: dict[tuple[int, ...], list[float]] = {}
+    found = array("d")  # millions of tuples would take gigabytes
     for line, row in table:
         keys = [name_key(checked_name(source, row[end], line)) for end in ends]
-        pair = tuple(index.setdefault(key, len(index)) for key in keys)
+        pair = [index.setdefault(key, len(index)) for key in keys]
         if len(index) > MAX_MATRIX_SIZE:
             raise source.error(f"a matrix may have {MAX_MATRIX_SIZE:,} places", line)
-        if pair[0] == pair[1]:
-            continue
-        values = [_road_value(table, row[column], line, column) for column in columns]
-        if roads.setdefault(pair, values) != values:
-            between = f"from {row[ends[0]][:40]!r} to {row[ends[1]][:40]!r}"
-            raise source.error(f"an earlier row gives the road {between} another value", line)
-    if not roads:
+        if pair[0] != pair[1]:
+            found.extend(
+                [line, *pair, *(_road_value(table, row[one], line, one) for one in columns)]
+            )
+    if not found:
         raise source.error("there are no roads under the header", table.header_line)
 
+    records = np.frombuffer(found).reshape(-1, 3 + len(columns)).T
+    (lines, starts, stops), values = records[:3].astype(np.int64), records[3:]
     values_of = np.full((len(columns), len(index), len(index)), np.inf)
-    starts, stops = np.array(list(roads)).T
-    values_of[:, starts, stops] = np.array(list(roads.values())).T
+    values_of[:, starts[::-1], stops[::-1]] = values[:, ::-1]  # so that a road's first row holds
+    for line in lines[(values_of[:, starts, stops] != values).any(axis=0)][:1].tolist():
+        raise source.error("an earlier row gives the road another value", line)
     np.einsum("kii->ki", values_of)[:] = 0
     table.describe("roads", {"places": ends, "values": columns})
-    if not any(pair[::-1] in roads for pair in roads):
-        values_of = np.minimum(values_of, values_of.transpose(0, 2, 1))
+    listed = np.zeros(values_of.shape[1:], np.bool_)
+    listed[starts, stops] = True
+    if not (listed & listed.T).any():
+        values_of, listed = np.minimum(values_of, values_of.transpose(0, 2, 1)), listed | listed.T
         source.note("no road is listed in both directions, so each was taken to run both ways")
-    elif missing := len(index) * (len(index) - 1) - len(roads):
+    if missing := len(index) * (len(index) - 1) - listed.sum():
         source.warn(f"{missing:,} of the trips between its places have no row, and so no road")
     costs, minutes = values_of[0], None
     if len(columns) > 1:

@@ -26,5 +26,5 @@ class Roads:
 
 
 def name_key(name: object) -> str:
-    """Names match whatever their letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
+    """Names match whatever their letter case, spacing and final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().rstrip(".").split())

@@ -15,7 +15,7 @@ from .roads import Roads, name_key
 from .stop_columns import columns_for, find_columns, is_known, is_sure, refuse_other_rules
 from .stop_times import Windows, may_be_hours, read_service, read_windows
 from .table import NUMERAL
-from .units import DISTANCES, MINUTES_IN, TIMES
+from .units import DISTANCES, MINUTES_IN, TIMES, unit_in
 
 _DEPOT_NAME = re.compile(r"d[eé]p[oô]t\b.{0,12}|d[eé]p[oô]t_?\d+", re.IGNORECASE)
 _PICKUP = re.compile(r"pick[- ]?up|collect(ion)?|backhaul", re.IGNORECASE)
@@ -175,7 +175,8 @@ class _Day:
         source, roads = self.source, self.source.roads
         on_globe = self.places.get("metric") == "great-circle"
         unit = roads.unit if roads else "km" * on_globe
-        in_minutes = windows.kind != "numbers" or unit not in ("", "times", "distances")
+        units = {unit, unit_in(self.columns.get("service", ""))} - {"", "times", "distances"}
+        in_minutes = windows.kind != "numbers" or bool(units)
         if windows.kind == "numbers" and (in_minutes or roads) and may_be_hours(windows):
             source.warn("the windows were not read as times of day; for those, write 09:00")
         elif windows.kind == "numbers" and in_minutes:

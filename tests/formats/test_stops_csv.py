@@ -111,6 +111,8 @@ def test_plain_numbers_have_no_unit_unless_something_else_has(write):
     text = "name,x,y,ready,due\nYard,0,0,0,20\nMill,0,3,9,12\n"
     assert co_gym.read(write("a.csv", text)).data.pace == 1
     assert co_gym.read(write("a.csv", text), speed=2).data.pace == 0.5
+    minutes = with_column(text.replace("0,20", "0,480"), "service (min)", "", "5")
+    assert co_gym.read(write("a.csv", minutes), speed=30).data.pace == 2
     with pytest.warns(co_gym.InputWarning, match="not read as times of day"):
         day = co_gym.read(write("a.csv", text.replace("x,y", "lat,lon")), speed=30)
     assert (day.data.pace, day.data.clock, day.problem.speed) == (2, False, 30)
@@ -210,6 +212,14 @@ def test_a_list_of_two_way_roads_with_distances_and_times(write):
     day = co_gym.read(stops, "vrp", matrix=roads)
     assert (day.labels, day.score([["Al", "Bo", "Co"]])) == (["Depot", "Co", "Al", "Bo"], 12)
     assert day.data.times[0].tolist() == [0, 6, 7, 7]
+    roads = write("roads.csv", "from,to,km\nYard,Mill,3\nmill.,Cafe,4\n")
+    with pytest.warns(co_gym.InputWarning, match="2 of the trips between its places have no row"):
+        assert co_gym.read(stops, "vrp", matrix=roads).data.geometry[1].tolist() == [
+            np.inf,
+            0,
+            4,
+            4,
+        ]
 
 
 def test_roads_serve_tours_and_cvrp_too(write):
