@@ -77,8 +77,8 @@ def read_quietly(
             source.check_decoded(label, None)
     if guessed:
         source.note(f"the file does not say its format, so it was read as: {chosen.name}")
-    for other in stricter:
-        source.note(f"{name} ignores some of the file's rules; for those, use --problem {other}")
+    for rival in stricter:
+        source.note(f"{name} ignores some of the file's rules; for those, use --problem {rival}")
     notes = tuple(dict.fromkeys([*source.notes, *instance.notes]))  # before any rival adds its own
     for rival, other in rivals or ():
         if _reads(other, source, rival):

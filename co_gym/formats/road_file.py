@@ -119,7 +119,8 @@ def _from_list(source: Source) -> Roads:
     records = np.frombuffer(found).reshape(-1, 3 + len(columns)).T
     (lines, starts, stops), values = records[:3].astype(np.int64), records[3:]
     values_of = np.full((len(columns), len(index), len(index)), np.inf)
-    values_of[:, starts[::-1], stops[::-1]] = values[:, ::-1]  # so that a road's first row holds
+    _, first = np.unique(starts * len(index) + stops, return_index=True)
+    values_of[:, starts[first], stops[first]] = values[:, first]
     for line in lines[(values_of[:, starts, stops] != values).any(axis=0)][:1].tolist():
         raise source.error("an earlier row gives the road another value", line)
     np.einsum("kii->ki", values_of)[:] = 0

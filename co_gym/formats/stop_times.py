@@ -46,7 +46,7 @@ def read_windows(table: Table, rows: Rows, columns: Mapping[str, str]) -> Window
         pairs[at, end] = later + time.value * (1 if clock else MINUTES_IN.get(unit, 1))
     if clock:
         pairs[(pairs[:, 1] == 0) & (pairs[:, 0] > 0), 1] = DAY  # as in 18:00-00:00
-    for at in np.flatnonzero(pairs[:, 0] > pairs[:, 1]):
+    for at in np.flatnonzero(pairs[:, 0] > pairs[:, 1]).tolist():
         opens, closes = (cell[:40] for cell in written[at])
         fault = f"the window closes at {closes}, before it opens at {opens}"
         raise table.source.error(fault, rows[at][0])

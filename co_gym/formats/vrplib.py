@@ -1,5 +1,6 @@
 """VRPLIB files with windows, limits on routes, a fleet or backhauls, from PyVRP or LKH."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,11 @@ from .tsplib_text import Document, declared_type, refuse_foreign
 from .vrplib_words import KEYS, SECTIONS, TYPES, has_limits, refuse_other_rules
 
 _TOURS = ("TSP", "ATSP", "TSPTW", "ATSPTW")
-_ROUNDINGS = {"EUC_2D": lambda d: np.floor(d + 0.5), "FLOOR_2D": np.floor, "CEIL_2D": np.ceil}
+_ROUNDINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "EUC_2D": lambda d: np.floor(d + 0.5),
+    "FLOOR_2D": np.floor,
+    "CEIL_2D": np.ceil,
+}
 
 
 def _read(source: Source, problem: Problem) -> Instance:
