@@ -11,6 +11,7 @@ from .errors import InputError
 from .formats.base import FileError, Format, Source
 from .formats.line_text import has_instance_lines
 from .formats.pickled import PICKLES, refuse_pickle
+from .formats.places_csv import CITIES
 from .formats.road_file import read_roads
 from .formats.roads import Roads
 from .formats.table import is_table
@@ -56,7 +57,7 @@ def read_quietly(
     configured = make_problem(name, options)
     chosen, rivals = _format_of(source, name)
     guessed = rivals is not None and not is_table(source)
-    stricter = [other for other, _ in _insisting(source) if other != name] if problem else []
+    stricter = [other for other, _ in _insisting(source) if other != name]
     pointer = [f"this looks like a file for {other}; use --problem {other}" for other in stricter]
     if pointer and rivals:
         raise source.error(pointer[0])
@@ -78,7 +79,8 @@ def read_quietly(
     if guessed:
         source.note(f"the file does not say its format, so it was read as: {chosen.name}")
     for rival in stricter:
-        source.note(f"{name} ignores some of the file's rules; for those, use --problem {rival}")
+        say = source.note if problem else source.warn
+        say(f"{name} ignores some of the file's rules; for those, use --problem {rival}")
     notes = tuple(dict.fromkeys([*source.notes, *instance.notes]))  # before any rival adds its own
     for rival, other in rivals or ():
         if _reads(other, source, rival):
@@ -170,9 +172,13 @@ def _format_of(source: Source, name: str) -> tuple[Format, list[tuple[str, Forma
 
 
 def _heeding(name: str, source: Source, options: Mapping[str, Any]) -> str:
-    """Stops are a tour by default. One-way roads, a capacity or a fleet make them more."""
+    """Stops are a tour by default, even with windows, since they were so before `vrp` existed.
+    Roads or an option such as a capacity make them more."""
     if name not in _ROUTING:
         return name
+    plain = not source.roads and options.keys() <= vars(make_problem("tsp", {})).keys()
+    if plain and is_table(source) and CITIES.recognises(source):
+        return "tsp"
     wider = _ROUTING[_ROUTING.index(name) :] if name == "cvrp" or is_table(source) else [name]
     name = next(
         (one for one in wider if options.keys() <= vars(make_problem(one, {})).keys()), name

@@ -140,8 +140,8 @@ class Format:
     resembles: Callable[[Source], bool] = lambda source: False
     """A weaker sign than `recognises`, which counts only if no format recognises the file."""
     insists: Callable[[Source], bool] = lambda source: False
-    """Whether the file has rules that only this problem heeds. Unless another problem is named,
-    it is then this one's, whichever other formats recognise it."""
+    """Whether the file has rules that only this problem heeds. It then comes before other formats
+    that recognise the file, and reading the file as another problem gets a note."""
     takes_roads: bool = False
 
 

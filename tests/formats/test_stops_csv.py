@@ -101,15 +101,15 @@ def test_a_workbook_with_time_cells_and_its_own_roads(tmp_path):
 def test_windows_with_one_end_and_at_midnight(write):
     text = in_one_cell("from 6:00", "before noon", "18:00-00:00", "14:00-")
     with pytest.raises(co_gym.InputError, match="line 2: time windows need a speed or road times"):
-        co_gym.read(write("day.csv", text))
-    data = co_gym.read(write("day.csv", with_column(text, "speed", "30"))).data
+        co_gym.read(write("day.csv", text), "vrp")
+    data = co_gym.read(write("day.csv", with_column(text, "speed", "30")), "vrp").data
     assert (data.opens.tolist(), data.pace) == ([360, 0, 1080, 840], 2)
     assert data.closes.tolist() == [np.inf, 720, 1440, np.inf]
 
 
 def test_plain_numbers_have_no_unit_unless_something_else_has(write):
     text = "name,x,y,ready,due\nYard,0,0,0,20\nMill,0,3,9,12\n"
-    assert co_gym.read(write("a.csv", text)).data.pace == 1
+    assert co_gym.read(write("a.csv", text), "vrp").data.pace == 1
     assert co_gym.read(write("a.csv", text), speed=2).data.pace == 0.5
     minutes = with_column(text.replace("0,20", "0,480"), "service (min)", "", "5")
     assert co_gym.read(write("a.csv", minutes), speed=30).data.pace == 2
@@ -134,6 +134,12 @@ def test_the_options_and_the_windows_choose_the_problem(write):
         assert co_gym.read(write("a.csv", dated)).problem.name == "tsp"
     with pytest.warns(co_gym.InputWarning, match="unused"):
         assert "use --problem vrp" in co_gym.read(day, "cvrp", capacity=10).notes[-1]
+
+
+def test_a_table_with_windows_is_still_a_tour_when_nothing_else_is_given(write):
+    with pytest.warns(co_gym.InputWarning) as warned:
+        assert co_gym.read(write("day.csv", DAY)).problem.name == "tsp"
+    assert "use --problem vrp" in str(warned[-1].message)
 
 
 def test_a_column_may_mark_the_depot_and_the_pickups(write):
