@@ -13,6 +13,8 @@ from co_gym.catalog import CATALOG, make_problem
 from co_gym.problems.routing.tsp import TSP
 from co_gym.rendering import palette
 from co_gym.rendering.canvas import Canvas, pygame
+from co_gym.rendering.frame import draw_scene
+from co_gym.rendering.scene import Scene
 from co_gym.solvers.base import Request
 from co_gym.solving import find_solver
 from co_gym.viewer import comparison as comparing
@@ -175,6 +177,64 @@ def test_a_person_clicks_a_tour_in_a_resized_window_and_is_scored(capsys):
 @pytest.mark.parametrize("name", CATALOG)
 def test_every_problem_can_be_played_by_clicks_and_no_label_covers_another(name, monkeypatch):
     (instance,) = make_problem(name, {}).test_instances(0, 1, 4 if name == "delaunay" else 6)
+    check_clicks_and_labels(instance, monkeypatch)
+
+
+def day(**data):
+    """Its places are the corners of a 4 by 3 rectangle, and its middle."""
+    places = np.array([(0, 0), (4, 0), (4, 3), (0, 3), (2, 1.5)])
+    usual = {
+        "coordinates": places, "labels": ["Depot", "Bakery", "Cafe", "Deli", "Yard"],
+        "demands": [0, 3, 4, 0, 0], "pickups": [0, 0, 0, 5, 0], "capacity": 8, "vehicles": 4,
+        "windows": [(480, 1020), (540, 570), (600, 630), (0, np.inf), (0, np.inf)],
+        "service": [0, 10, 10, 10, 0], "speed": 30, "clock": True, "max_duration": 240,
+    }  # fmt: skip
+    if data.pop("bare_matrix", False):
+        data |= {"coordinates": None, "costs": np.linalg.norm(places[:, None] - places, axis=2)}
+    return co_gym.make_instance("vrp", **usual | data)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"open": True, "max_length": 50},
+        {"end": "Yard", "bare_matrix": True},
+        {"end": "Yard", "metric": "great-circle", "speed": 6000, "windows": None},
+    ],
+)
+def test_each_kind_of_day_can_be_played_by_clicks(data, monkeypatch):
+    check_clicks_and_labels(day(**data), monkeypatch)
+
+
+def drawn(instance, actions, method, monkeypatch):
+    """The canvas, and the arguments of each call of one of its methods."""
+    scene, calls, real = Scene(instance), [], getattr(Canvas, method)
+    for action in actions:
+        scene.play(action)
+    with monkeypatch.context() as patch:
+        patch.setattr(Canvas, method, lambda *a, **k: calls.append(a[1:]) or real(*a, **k))
+        return draw_scene(scene, CATALOG[instance.problem.name].view), calls
+
+
+def test_a_day_shows_its_clock_its_load_and_the_vans_left(monkeypatch):
+    _, calls = drawn(day(), [1, 2], "text", monkeypatch)
+    assert {
+        "van 1: load 7 of 8  ·  vans left: 3",
+        "time 10:10, in a day from 08:00 to 17:00  ·  shift 48 of 240",
+        "pickup",
+        "window",
+    } <= {text for text, *_ in calls}
+
+
+@pytest.mark.parametrize(("data", "ends"), [({}, [0]), ({"open": True}, []), ({"end": "Yard"}, [4])])
+def test_a_finished_route_is_drawn_to_where_it_ends(data, ends, monkeypatch):
+    canvas, calls = drawn(day(**data), [1, 0], "line", monkeypatch)
+    (places,) = canvas.spots
+    onward = [b for a, b, *_ in calls if np.array_equal(a, places[1])]
+    assert np.array_equal(onward, [places[end] for end in ends])
+
+
+def check_clicks_and_labels(instance, monkeypatch):
     comparison = compare(instance, "random", human=True)
     player, (human, played, *_) = Player(iter([comparison])), comparison.tracks
     player.draw()

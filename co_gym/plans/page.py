@@ -6,6 +6,7 @@ from ..problem import Instance
 from ..support import markup
 from ..support.markup import Markup, joined, note, tag
 from .base import Column, Part, Plan
+from .svg import WIDTH, text_width
 
 STYLE = """
 body { font: 14px/1.35 system-ui, sans-serif; color: #222831; background: #fff;
@@ -23,7 +24,7 @@ table { border-collapse: collapse; width: 100%; margin-bottom: 10px;
 th, td { padding: 2px 6px; text-align: right; border-bottom: 1px solid #d6dae0;
   white-space: nowrap }
 th { border-bottom-color: #222831 }
-tr, figure { break-inside: avoid }
+tr, figure, .whole { break-inside: avoid }
 td.name { white-space: normal; min-width: 5em }
 .name { text-align: left }
 .totals tr:last-child { font-weight: bold }
@@ -37,12 +38,14 @@ figcaption, .note { color: #5a6270; font-size: 12px }
 @media print {
   body { font-size: 12px; max-width: none; margin: 0; padding: 0 }
   a { text-decoration: none }
+  th, td { padding: 1px 5px }
   .rows { overflow: visible }
   section { margin-top: 0; break-before: page }
 }
 """
-SHEET_HEIGHT, ROW_HEIGHT = 820, 22
+SHEET_HEIGHT, ROW_HEIGHT = 820, 20
 """In printed pixels: what A4 and Letter both leave for a sheet's rows and its picture."""
+NUMBER_WIDTH = 52
 LOWEST_PICTURE, TALLEST_PICTURE = 170, 460
 
 
@@ -50,13 +53,14 @@ def page(plan: Plan, instance: Instance) -> bytes:
     title = f"Plan for {instance.name}" if instance.name else "Plan"
     body = [tag("p", plan.summary), plan.overview()]
     if len(plan.parts) == 1:
-        body += _sheet(plan, 0)
-    elif plan.parts:
+        fits = _table_height(plan, plan.parts[0]) <= SHEET_HEIGHT
+        body.append(tag("div", *_sheet(plan, 0), class_="whole" * fits))
+    else:
         body.append(_legend(plan))
     body += [note(f"Note: {one}") for one in instance.notes]
     for at, part in enumerate(plan.parts if len(plan.parts) > 1 else ()):
         heading = tag("h2", _key(part), part.title, f" · {instance.name}" * bool(instance.name))
-        room = SHEET_HEIGHT - ROW_HEIGHT * len(part.rows)
+        room = SHEET_HEIGHT - _table_height(plan, part)
         height = min(room, TALLEST_PICTURE) if room >= LOWEST_PICTURE else TALLEST_PICTURE
         picture = [plan.detail(at, height)] if plan.detail else []
         body.append(tag("section", heading, *_sheet(plan, at), *picture, id=f"part-{at + 1}"))
@@ -70,20 +74,33 @@ def _legend(plan: Plan) -> Markup:
         for number, part in enumerate(plan.parts, 1)
     ]
     first = Column(plan.totals[0].name, [*links, "All"], is_text=True)
-    return _table([first, *plan.totals[1:]], range(len(links) + 1), "totals")
+    others = (column for column in plan.totals[1:] if not column.is_empty)
+    return _table([first, *others], range(len(links) + 1), "totals")
 
 
 def _sheet(plan: Plan, at: int) -> Iterator[Markup]:
     texts = ((column.name, column.text(at)) for column in plan.totals[1:])
     totals = [joined([name, " ", tag("b", text)]) for name, text in texts if text]
     yield tag("p", Markup(" · ".join(totals)))
-    columns = [column for column in plan.columns if column.name != plan.totals[0].name]
-    yield _table(columns, plan.parts[at].rows)
+    yield _table(_columns_of(plan, plan.parts[at]), plan.parts[at].rows)
+
+
+def _columns_of(plan: Plan, part: Part) -> list[Column]:
+    """Without the one that names the part, and those that are empty for it."""
+    others = (column for column in plan.columns if column.name != plan.totals[0].name)
+    return [one for one in others if any(one.cells[row] is not None for row in part.rows)]
+
+
+def _table_height(plan: Plan, part: Part) -> float:
+    """An estimate for the printed page, on which a long name takes several lines."""
+    columns = _columns_of(plan, part)
+    names = [column for column in columns if column.is_text]
+    room = max(NUMBER_WIDTH, WIDTH - NUMBER_WIDTH * len(columns))
+    widths = (sum(text_width(one.text(row)) for one in names) for row in part.rows)
+    return ROW_HEIGHT * sum(1 + width // room for width in widths)
 
 
 def _table(columns: Sequence[Column], rows: Sequence[int], kind: str = "") -> Markup:
-    """Without the columns that are empty in these rows."""
-    columns = [one for one in columns if any(one.cells[row] is not None for row in rows)]
     looks = [{"class_": "name"} if one.is_text else {} for one in columns]
 
     def line(cell: str, texts: Iterable[str]) -> Markup:

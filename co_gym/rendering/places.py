@@ -43,7 +43,7 @@ def map_places(instance: Instance) -> np.ndarray:
         if elsewhere:
             costs = np.block([[costs, data.home[:, None]], [data.home, 0]])
         points = sketch(costs, least_correlation=-1.0)
-        return circle(len(costs)) if points is None else points
+        return circle(len(costs)) if points is None else points[:, ::-1]  # its long side across
     points = getattr(data, "display", data.geometry)
     if elsewhere:
         points = np.vstack([points, [data.end_x, data.end_y]])
