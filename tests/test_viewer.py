@@ -226,7 +226,9 @@ def test_a_day_shows_its_clock_its_load_and_the_vans_left(monkeypatch):
     } <= {text for text, *_ in calls}
 
 
-@pytest.mark.parametrize(("data", "ends"), [({}, [0]), ({"open": True}, []), ({"end": "Yard"}, [4])])
+@pytest.mark.parametrize(
+    ("data", "ends"), [({}, [0]), ({"open": True}, []), ({"end": "Yard"}, [4])]
+)
 def test_a_finished_route_is_drawn_to_where_it_ends(data, ends, monkeypatch):
     canvas, calls = drawn(day(**data), [1, 0], "line", monkeypatch)
     (places,) = canvas.spots

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..problem import Instance
-from ..problems.routing.distances import MATRIX, unit_square
+from ..problems.routing.distances import GEO, GREAT_CIRCLE, MATRIX, project
 from ..problems.routing.sketch import sketch
 from ..problems.vrp.day import ELSEWHERE
 from .palette import MUTED, VERMILION, tint
@@ -47,10 +47,8 @@ def map_places(instance: Instance) -> np.ndarray:
     points = getattr(data, "display", data.geometry)
     if elsewhere:
         points = np.vstack([points, [data.end_x, data.end_y]])
-    if hasattr(data, "display"):
-        return points
-    flat, _ = unit_square(np.array([data.metric]), points[None], np.array([len(points)]))
-    return flat[0].astype(np.float64)
+    on_globe = data.metric in (GEO, GREAT_CIRCLE) and not hasattr(data, "display")
+    return project(int(data.metric), points) if on_globe else points
 
 
 def draw_roads(canvas: Canvas, scene: Scene, points: np.ndarray) -> Legend:

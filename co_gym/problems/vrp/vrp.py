@@ -10,15 +10,19 @@ import numpy as np
 from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, look_up
 from ...problem import Instance, Solution
+from ..inputs import numbers
 from ..routing import cvrp
 from ..routing.depot import instance_of_places
 from ..routing.distances import (
     DIMACS,
     EUCLIDEAN,
+    GEO,
     GREAT_CIRCLE,
     MATRIX,
     MAX_MATRIX_SIZE,
+    METRICS,
     leg_lengths,
+    project,
 )
 from ..routing.places import PlaceProblem
 from ..routing.sketch import sketch
@@ -98,7 +102,7 @@ class VRP(PlaceProblem):
         metric: str = "euclidean", labels: Sequence[Hashable] | None = None, display: Any = None,
     ) -> Instance:  # fmt: skip
         if coordinates is not None and costs is not None:  # the roads count; the points are drawn
-            coordinates, display = None, coordinates
+            coordinates, display = None, _drawn(coordinates, metric)
         in_tenths = costs is None and metric == "dimacs"
         metric = "euclidean" if in_tenths else metric
         instance = instance_of_places(self, coordinates, costs, metric, labels, display)
@@ -177,6 +181,13 @@ class VRP(PlaceProblem):
 
     def candidates(self, instance: Instance) -> Iterable[Solution]:
         return cvrp.all_routes(instance.size)
+
+
+def _drawn(coordinates: Any, metric: str) -> Any:
+    """Latitudes and longitudes become east and north."""
+    if (code := METRICS.get(metric)) not in (GEO, GREAT_CIRCLE):
+        return coordinates
+    return project(code, numbers("coordinates", coordinates, (None, 2)))
 
 
 def _pace(data: Arrays, speed: float | None) -> float:
