@@ -4,6 +4,7 @@ import csv
 import re
 from datetime import timedelta
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -290,3 +291,12 @@ def test_without_a_plan_the_reason_is_shown_and_an_old_file_is_kept(cli, write):
     result = co_gym.solve(co_gym.read(stops, "vrp", capacity=5, vehicles=2), "random")
     with pytest.raises(co_gym.InputError, match="add up to 12"):
         result.save_plan(old)
+
+
+def test_the_guides_workbook_is_the_same_day_as_the_csv_file():
+    examples = Path(__file__).parents[1] / "examples"
+    book, text = (
+        co_gym.read(examples / name, matrix=examples / "roads.csv")
+        for name in ("deliveries.xlsx", "deliveries.csv")
+    )
+    assert (book.content_hash(), book.labels) == (text.content_hash(), text.labels)

@@ -26,6 +26,8 @@ class Column:
     is_text: bool = False
     redundant: Container[int] = ()
     """Rows that the page leaves blank, such as the arrival at the start of a route."""
+    heading: str = ""
+    """On the page, where it differs from the name."""
 
     @property
     def is_empty(self) -> bool:

@@ -106,7 +106,7 @@ def _table(columns: Sequence[Column], rows: Sequence[int], kind: str = "") -> Ma
     def line(cell: str, texts: Iterable[str]) -> Markup:
         return tag("tr", *(tag(cell, one, **look) for one, look in zip(texts, looks, strict=True)))
 
-    head = tag("thead", line("th", (one.name for one in columns)))
+    head = tag("thead", line("th", (one.heading or one.name for one in columns)))
     body = tag("tbody", *(line("td", (one.text(row) for one in columns)) for row in rows))
     return tag("div", tag("table", head, body), class_=f"rows {kind}".strip())
 

@@ -101,7 +101,8 @@ def _lay_out(
     for name in ("opens", "closes", "arrival", "waiting", "start", "departure"):
         columns[name] = replace(columns[name], decimals=decimals)
     distance = columns["distance"]
-    columns["distance"] = replace(distance, decimals=decimals_for(distance.cells))
+    heading = "driving" if distance.unit == "min" else "distance"
+    columns["distance"] = replace(distance, decimals=decimals_for(distance.cells), heading=heading)
 
     stops = [len(span) - 1 - has_end_row for span in spans]
     totals = _totals(columns, spans, stops, "returns" if has_end_row and not ends[1:] else "ends")
@@ -133,16 +134,12 @@ def _totals(
         Column("route", [*range(1, len(spans) + 1), "all"], is_text=True),
         Column("stops", [*stops, sum(stops)]),
         total("load", "load", max),
-        total("driving" if columns["distance"].unit == "min" else "distance", "distance", _last),
+        total(columns["distance"].heading, "distance", lambda cells: cells[-1]),
         replace(duration, unit=columns["waiting"].unit),
         total("waiting", "waiting", lambda cells: sum(filter(None, cells))),
         leaves,
         ends,
     ]
-
-
-def _last(cells: Sequence[float]) -> float:
-    return cells[-1]
 
 
 def _units(instance: Instance) -> dict[str, str]:

@@ -33,11 +33,11 @@ def draw_day(canvas: Canvas, scene: Scene) -> Legend:
     roads = draw_driving(canvas, scene, points, radii, end)
 
     served = {one: route_colour(at) for at, route in enumerate(routes) for one in route}
-    dials = hours is not None and instance.size <= MOST_WINDOWS_DRAWN
+    dial = hours if instance.size <= MOST_WINDOWS_DRAWN else None
     for place, legal in enumerate(scene.legal.tolist()[1:], 1):
-        if dials and hours is not None and place not in served:
+        if dial and place not in served:
             window = np.array([data.opens[place], data.closes[place]])
-            _draw_dial(canvas, points[place], radii[place], _shares(window, hours), legal)
+            _draw_dial(canvas, points[place], radii[place], _shares(window, dial), legal)
         colour = served.get(place, MUTED if legal else FAINT)
         _draw_stop(canvas, points[place], radii[place], colour, data.collects[place], legal)
     draw_depot(canvas, points[0])
@@ -53,7 +53,7 @@ def draw_day(canvas: Canvas, scene: Scene) -> Legend:
         ("box", INK, "depot"),
         *[("box", MUTED, "end")] * bool(data.end == ELSEWHERE),
         *[("triangle", BLUE, "pickup")] * bool(data.collects.any()),
-        *[("arc", INK, "window")] * dials,
+        *[("arc", INK, "window")] * bool(dial),
         *roads,
         ("ring", MUTED, "legal"),
         ("dot", FAINT, "masked"),
