@@ -21,7 +21,7 @@ from .data import playable
 from .decoding.choosing import draw
 from .decoding.decoders import FOR_VALUES, Candidate, decode, find_decoder, with_decoder
 from .decoding.rebuild import can_rebuild
-from .devices import check_device
+from .devices import check_device, placed
 from .observations import checked_batch
 from .policies.decider import MASKED, Decider
 from .run import Run
@@ -180,7 +180,7 @@ def load_run(
     if mismatch and config.recipe.from_outside:
         raise InputError(f"the weights in {run} do not fit {config.settings.agent}: {mismatch}")
     folder.check_loaded(mismatch)
-    return trained_agent(run, config, policy if player else policy.to(device).eval())
+    return trained_agent(run, config, policy if player else placed(policy, device))
 
 
 def trained_agent(run: PathLike, config: Config, policy: Any) -> Agent:

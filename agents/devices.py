@@ -1,9 +1,14 @@
-"""The `device` argument, and torch's generator. Torch is loaded only where it is needed."""
+"""The `device` argument, its memory, and torch's generator. Torch is loaded only when needed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from co_gym.errors import InputError, unknown
+
+
+class OutOfMemory(InputError):
+    """The GPU's memory was too small for what was asked."""
 
 
 def check_device(name: str) -> str:
@@ -19,9 +24,34 @@ def check_device(name: str) -> str:
     return name
 
 
+def device_memory(device: Any) -> float:
+    """A GPU's bytes in all. What is free changes, and would make a seed's results change too."""
+    import torch
+
+    return torch.cuda.get_device_properties(device).total_memory
+
+
+@contextmanager
+def explaining_memory(advice: Callable[[], str]) -> Iterator[None]:
+    """Turn running out of a GPU's memory into one line that ends with the `advice`."""
+    try:
+        yield
+    except (RuntimeError, OutOfMemory) as error:
+        # PyTorch's allocator, CUDA itself and its libraries each have an error of their own.
+        if not any(sign in str(error) for sign in ("out of memory", "_ALLOC_FAILED")):
+            raise
+        raise OutOfMemory(f"the GPU ran out of memory {advice()}") from error
+
+
+def placed(network: Any, device: str) -> Any:
+    """The network on the device, ready to play."""
+    with explaining_memory(lambda: "for the agent's weights; free some, or use the device cpu"):
+        return network.to(device).eval()
+
+
 @contextmanager
 def seeded_torch(seed: int) -> Iterator[None]:
-    """For making networks. The caller gets the global generator back as it was."""
+    """Seed the CPU's generator, which makes the networks. The caller gets it back as it was."""
     import torch
 
     with torch.random.fork_rng(devices=[]), torch.inference_mode(False):

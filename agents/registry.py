@@ -17,7 +17,7 @@ BUILT_IN = {
     "pointer": "pointer:POINTER",
     "pointer-generator": "pointer_generator:POINTER_GENERATOR",
     "seq2seq": "seq2seq:SEQ2SEQ",
-    "seq2seq-attention": "seq2seq:SEQ2SEQ",
+    "seq2seq-attention": "seq2seq:SEQ2SEQ_ATTENTION",
     "s2v-dqn": "fast_s2v:S2V_DQN",
     "ppo": "stateless:PPO",
     "scorer": "scorer_recipe:SCORER",

@@ -9,7 +9,7 @@ from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import Answer, Request
 
 from .agent import Agent, NeuralSolver
-from .devices import seeded_torch
+from .devices import placed, seeded_torch
 from .recipes import check_agent_suits, resolve
 from .registry import build_policy, recipe_of
 
@@ -36,5 +36,5 @@ class Untrained(NeuralSolver):
 
     def _built(self, instance: Instance, seed: int) -> Agent:
         with seeded_torch(seed):
-            policy = build_policy(self._settings, Rollouts.of([instance])).to(self._device).eval()
+            policy = placed(build_policy(self._settings, Rollouts.of([instance])), self._device)
         return Agent(str(self), instance.problem, policy, self._settings.learning_rate)

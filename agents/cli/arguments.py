@@ -101,7 +101,7 @@ def _train(parser: Parser) -> None:
     add("--init", metavar="AGENT", help="start from pretrained, or from a run folder's weights")
     add("--out", required=True, metavar="FOLDER", help="the run folder")
     add("--minutes", type=float, metavar="M", help="the whole run's budget (default 10)")
-    add("--steps", type=int, metavar="N", help="a budget in steps, which repeats exactly")
+    add("--steps", type=int, metavar="N", help="a budget in steps, which repeats exactly on a CPU")
     add("--resume", action="store_true", help="continue the run in --out")
     add("--seed", type=int, metavar="N", help="default 0")
     add(

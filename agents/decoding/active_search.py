@@ -16,6 +16,7 @@ from co_gym.rollouts import Rollouts
 
 from ..policies.base import Moment, Policy, log_probs_of
 from ..policies.decider import Decider
+from ..policies.transfer import HOST, upload_floats
 from .play import Episodes, play
 from .search import MAX_BYTES, Search
 from .shuffle import Shuffled
@@ -53,7 +54,7 @@ def active_search(search: Search) -> Iterator[Episodes]:
             baseline, unit = returns.mean(), abs(returns).max() or 1.0
         optimiser.zero_grad()
         for log_probs, own_returns in _scored(policy, encoding, rounds, search.at_once):
-            advantages = torch.from_numpy((own_returns - baseline) / unit).to(log_probs)
+            (advantages,) = upload_floats(log_probs.device, (own_returns - baseline) / unit)
             (-(advantages * log_probs).sum() / BATCH).backward(retain_graph=True)
             if search.pace.spent:
                 return
@@ -72,7 +73,7 @@ def active_search(search: Search) -> Iterator[Episodes]:
 def refuse_active_search(opening: Rollouts, samples: int) -> str | None:
     if opening.problem.graded_by_key:
         return "active search would learn from the answer key; decode by beam or sample"
-    moment = Moment.of(opening, torch.device("cpu"))
+    moment = Moment.of(opening, HOST)
     recorded = BATCH * moment.mask.numel() * sum(one.nbytes for one in moment if one is not None)
     if (rows := opening.batch.present.shape[1]) > MAX_NODES or recorded > MAX_BYTES:
         return f"active search on its {rows:,} nodes would take too much memory"

@@ -4,7 +4,7 @@ Shapes: B instances, K places in the beam, A actions. An episode that ends, well
 becomes a candidate and gives up its place. A place that holds nothing has a score of -inf.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -34,20 +34,12 @@ def beam(search: Search) -> Iterator[Episodes]:
             )
             return
         places = scores.shape[1]
-        log_probs, memory = _log_probs(search, encoding, rollouts, memory)
-        totals = log_probs + scores[..., None]
-        legal = totals > -np.inf
-        search.pace.work += places
-        # No problem says how long an episode will last; its open actions are a fair guess.
-        width = search.pace.affordable(search.samples, times=legal.sum(axis=2).max())
-        scores, chosen = _highest(totals, min(width, legal.sum(axis=(1, 2)).max()))
-        parents, actions = np.divmod(chosen, totals.shape[2])
+        scores, chosen, memory = _extended(search, encoding, rollouts, memory, scores)
+        parents, actions = np.divmod(chosen, rollouts.state.mask.shape[1])
 
         rows = (own * places + parents).ravel()
         state = rollouts.state = rollouts.state.take(rows)
         state.done[:] = state.closed[:] = (scores == -np.inf).ravel()
-        if memory is not None:
-            memory = memory.reshape(count * places, -1)[rows].reshape(count, scores.shape[1], -1)
         history = np.concatenate([history[:, own, parents], actions[None]], dtype=np.int32)
         if not rollouts.step(actions.ravel()):
             continue
@@ -76,25 +68,46 @@ def refuse_beam(opening: Rollouts, width: int) -> str | None:
     return None
 
 
-def _log_probs(
-    search: Search, encoding: Any, rollouts: Rollouts, memory: Any
-) -> tuple[np.ndarray, Any]:
-    """(B, K, A), -inf where illegal, and the next memory. A wide beam takes several passes."""
-    logits, memory, _ = search.policy.judge(encoding, rollouts, memory, at_once=search.at_once)
-    # In single precision, adding a long episode's score would turn close actions into ties.
-    lowered = np.nan_to_num(logits, nan=MASKED).astype(np.float64)
-    lowered -= lowered.max(axis=1, keepdims=True)
-    lowered -= np.log(np.exp(np.maximum(lowered, -50)).sum(axis=1, keepdims=True))
+def _extended(
+    search: Search, encoding: Any, rollouts: Rollouts, memory: Any, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, Any]:
+    """The next beam's scores, flat indices into (K, A), and memory. A wide beam takes several
+    passes of the network."""
+    policy: Any = search.policy
     mask = rollouts.state.mask  # where it is empty, any action will do to fail the episode
-    lowered[~mask & mask.any(axis=1, keepdims=True)] = -np.inf
-    return lowered.reshape(len(rollouts.batch), -1, mask.shape[1]), memory
+    allowed = (mask | ~mask.any(axis=1, keepdims=True)).reshape(*scores.shape, -1)
+    allowed &= scores[..., None] > -np.inf
+    rank: Callable[..., Any] = highest
+    if policy.plays_on_device:
+        from .on_device import highest_on_device as rank  # it needs torch
 
-
-def _highest(totals: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The `width` highest of each instance's (K, A) totals, and their flat indices."""
-    flat = totals.reshape(len(totals), -1)
-    if width == 1:  # this breaks ties as greedy decoding does
-        indices = flat.argmax(axis=1, keepdims=True)
+        (logits, _, memory), given = policy.consult(
+            encoding, rollouts, memory, at_once=search.at_once, along=(scores, allowed)
+        )
     else:
-        indices = np.argpartition(-flat, width - 1, axis=1)[:, :width]
-    return np.take_along_axis(flat, indices, axis=1), indices
+        logits, memory, _ = policy.judge(encoding, rollouts, memory, at_once=search.at_once)
+        given = scores, allowed
+    search.pace.work += scores.shape[1]
+    # No problem says how long an episode will last; its open actions are a fair guess.
+    choices = allowed.sum(axis=2)
+    width = search.pace.affordable(search.samples, times=choices.max())
+    return rank(logits, memory, *given, int(min(width, choices.sum(axis=1).max())))
+
+
+def highest(
+    logits: np.ndarray, memory: Any, scores: np.ndarray, allowed: np.ndarray, width: int
+) -> tuple[np.ndarray, np.ndarray, Any]:
+    """Each instance's `width` best ways to extend its `scores` (B, K) by an `allowed` (B, K, A)
+    action: their scores, their flat indices, and their parents' `memory` (B, K, M)."""
+    # In single precision, adding a long episode's score would turn close actions into ties.
+    lowered = np.nan_to_num(logits, nan=MASKED).astype(np.float64).reshape(allowed.shape)
+    lowered -= lowered.max(axis=2, keepdims=True)
+    lowered -= np.log(np.exp(np.maximum(lowered, -50)).sum(axis=2, keepdims=True))
+    totals = np.where(allowed, lowered + scores[..., None], -np.inf).reshape(len(scores), -1)
+    if width == 1:  # this breaks ties as greedy decoding does
+        indices = totals.argmax(axis=1, keepdims=True)
+    else:
+        indices = np.argpartition(-totals, width - 1, axis=1)[:, :width]
+    if memory is not None:
+        memory = memory[np.arange(len(scores))[:, None], indices // allowed.shape[2]]
+    return np.take_along_axis(totals, indices, axis=1), indices, memory

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from co_gym.problem import Instance, Problem, batch_key
 from co_gym.rollouts import Rollouts
 from co_gym.solvers.base import DECODER_OF_SETTING, Answer, Request
 
+from ..devices import explaining_memory
 from ..policies.decider import Decider
 from .beam import beam, refuse_beam
 from .multistart import multistart
@@ -22,7 +24,9 @@ from .sampling import sample
 from .search import Decoder, Search
 
 PAIRS_AT_ONCE = 400_000
-"""Of (rollout, node) or (node, node). It bounds memory, and keeps the work near the cache."""
+"""Of (rollout, node) or (node, node), on a CPU. It keeps the work near the cache. A GPU takes
+`Decider.room` times as many."""
+FILLS_A_BATCH = 10**12
 HURRIED = "the time ran out, so the last steps were played without asking the network again"
 
 
@@ -56,9 +60,9 @@ DECODERS = {
     "multistart": Decoder(multistart, 100, side_by_side=min),
     # Each instance has weights of its own, so it fills a batch alone.
     "active-search": Decoder(
-        _active_search, 12_800, lambda *_: PAIRS_AT_ONCE, _refuse_active_search
+        _active_search, 12_800, lambda *_: FILLS_A_BATCH, _refuse_active_search
     ),
-    "rebuild": Decoder(rebuild, 30, lambda *_: PAIRS_AT_ONCE),
+    "rebuild": Decoder(rebuild, 30, lambda *_: FILLS_A_BATCH),
 }
 MOST_AT_ONE_GO = 500
 """A larger round trip is rebuilt in stretches, unless another decoder is asked for."""
@@ -94,15 +98,22 @@ def decode(policy: Decider, instances: Sequence[Instance], request: Request) -> 
         group = list(alike)
         own = with_decoder(request, policy, group[0].problem, group[0].size)
         decoder, samples = find_decoder(own)
-        rows = policy.breadth(Rollouts.of(group[:1]))
-        count = max(1, PAIRS_AT_ONCE // (rows * max(rows, decoder.side_by_side(samples, rows))))
+        rows, pairs = policy.breadth(Rollouts.of(group[:1])), policy.room * PAIRS_AT_ONCE
+        count = max(1, pairs // (rows * max(rows, decoder.side_by_side(samples, rows))))
         for start in range(0, len(group), count):
             batch = group[start : start + count]
-            at_once = max(1, PAIRS_AT_ONCE // (len(batch) * rows))
+            at_once = max(1, pairs // (len(batch) * rows))
             pace = Pace(request.seconds and request.seconds * len(batch))
-            with policy.playing():
+            with explaining_memory(partial(_advice, batch, own)), policy.playing():
                 found = _best(decoder, Search(policy, batch, own, samples, at_once, pace))
             yield from found
+
+
+def _advice(batch: Sequence[Instance], request: Request) -> str:
+    counts = {"instances": len(batch) > 1, "samples": request.decode not in ("greedy", "rebuild")}
+    fewer = " or ".join(name for name, helps in counts.items() if helps)
+    remedy = f"ask for fewer {fewer} at a time" if fewer else "free some of it"
+    return f"while solving at size {batch[0].size:,}; {remedy}, or use the device cpu"
 
 
 def _best(decoder: Decoder, search: Search) -> list[Candidate]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from co_gym.rollouts import Rollouts
 
-from ..policies.decider import Decider, stop_without_gain
-from .choosing import draw, log_probs_at
+from ..policies.decider import Decider
+from .choosing import Chooser
 from .pace import Pace
 from .prefix import BestPrefix
 
@@ -48,49 +48,43 @@ def play(
 ) -> Episodes:
     """Greedily, or by sampling if there is a `sampler`. `forced` (S, B, K) opens the play.
 
-    A step sends the state to the policy's device and fetches the logits: one round trip. Once the
-    `pace` is overdue, the last logits serve for all the steps that are left.
+    Once the `pace` is overdue, the last logits serve for all the steps that are left.
     """
     state, shape = rollouts.state, (len(rollouts.batch), -1)
     actions: list[np.ndarray] = []
     moments: list[Any] = []
-    chances, memory, hurried, by_key = [], None, False, rollouts.problem.graded_by_key
+    hurried, by_key = False, rollouts.problem.graded_by_key
     lengths, running = np.zeros(len(state), np.int64), len(state)
     plays_on = policy.gives_values and rollouts.problem.has_stop
     # Going back to the best prefix would gain from hindsight where outcomes are hidden.
     prefix = BestPrefix(rollouts) if plays_on and not rollouts.problem.hides_outcomes else None
+    kind, stops_without_gain = Chooser, plays_on and not prefix
+    if policy.plays_on_device and not stops_without_gain:
+        from .on_device import DeviceChooser  # it needs torch
+
+        kind = DeviceChooser
+    chooser = kind(
+        policy, encoding, rollouts, sampler, float(temperature), moments if record else None,
+        record or by_key, stops_without_gain,
+    )  # fmt: skip
     while running:
         if prefix and not hurried:
             prefix.consider(len(actions))
-        if not hurried:
-            judged, memory, values = policy.judge(
-                encoding, rollouts, memory, moments if record else None
-            )
-            if plays_on and not prefix and values is not None:
-                stop_without_gain(judged, values, state.mask)
-        logits = np.where(state.mask, judged, -np.inf) if hurried else judged
-        hurried = hurried or (pace is not None and pace.overdue)
-        log_probs = None
+        given = None
         if forced is not None and len(actions) < len(forced):
-            chosen = np.ascontiguousarray(forced[len(actions)]).ravel()
-        elif sampler is None:
-            chosen = logits.argmax(axis=1)
-        else:
-            uniforms = sampler.random(len(state))
-            chosen, log_probs = draw(logits, state.mask, uniforms, float(temperature))
+            given = np.ascontiguousarray(forced[len(actions)]).ravel()
+        chosen = chooser.choose(given, hurried)
+        hurried = hurried or (pace is not None and pace.overdue)
         actions.append(chosen.reshape(shape))
-        if record or by_key:
-            if log_probs is None or temperature != 1:
-                log_probs = log_probs_at(logits, chosen)
-            chances.append(np.where(state.done, 0, log_probs).reshape(shape))
         lengths += ~state.done
         running -= rollouts.step(chosen)
     if prefix:
         prefix.cut(actions, lengths)
+    chances: Any = chooser.log_probs().reshape(len(actions), *shape) if record or by_key else None
     return Episodes(
         np.stack(actions), lengths.reshape(shape), state.total.reshape(shape),
         state.failed.reshape(shape), moments, np.sum(chances, 0, float) if by_key else None,
-        np.stack(chances) if record else None, hurried,
+        chances if record else None, hurried,
     )  # fmt: skip
 
 

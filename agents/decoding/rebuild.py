@@ -62,7 +62,8 @@ def _swept(search: Search, tour: np.ndarray, length: int, rng: np.random.Generat
     # Each stretch is written as its last place, then its first, then those between.
     starts = np.arange(0, len(tour) - length + 1, length - 1)
     positions = starts[:, None] + np.roll(np.arange(length), 1)
-    for some in np.array_split(positions, -(-positions.size // PLACES_AT_ONCE)):
+    at_once = search.policy.room * PLACES_AT_ONCE
+    for some in np.array_split(positions, -(-positions.size // at_once)):
         if not search.pace.spent:
             tour[some] = _rebuilt(search, tour[some], rng, fixed_ends=True)
     return tour

@@ -9,6 +9,7 @@ from torch import Tensor
 from co_gym.rollouts import Rollouts
 
 from ..policies.base import Decision, Fixed, Moment, Policy
+from ..policies.transfer import upload
 
 
 class Shuffled(Policy):
@@ -23,7 +24,7 @@ class Shuffled(Policy):
         moved = torch.arange(layout.vocabulary, targets, device=device)
         # Place i shows row `rows[i]`, and the network's action i is our `actions[i]`.
         self.rows = torch.arange(opening.batch.present.shape[1], device=device)
-        self.rows[moved] = moved[torch.from_numpy(sampler.permutation(len(moved))).to(device)]
+        self.rows[moved] = moved[upload(device, sampler.permutation(len(moved)))[0]]
         self.actions = torch.arange(actions, device=device)
         pointing = self.actions[: layout.moves * targets].view(layout.moves, targets)
         pointing[:] = pointing[:, self.rows[:targets]]

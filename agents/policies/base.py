@@ -19,9 +19,16 @@ from torch import Tensor, nn
 from co_gym.problem import Problem
 from co_gym.rollouts import Layout, Rollouts
 
+from ..devices import device_memory
 from .acting import Actor
 from .decider import MASKED as MASKED
 from .decider import Decider, Judgement, shape_mismatch
+from .transfer import HOST, download, upload
+
+BYTES_A_PASS = 1e9
+"""A generous bound on the memory that a pass of the CPU's size takes on a GPU."""
+MOST_ROOM = 32
+"""The rollouts' states are on the host, whose memory must hold them too."""
 
 
 class Fixed(NamedTuple):
@@ -35,13 +42,9 @@ class Fixed(NamedTuple):
 
     @classmethod
     def of(cls, rollouts: Rollouts, device: torch.device) -> Fixed:
-        has_edges, writes = rollouts.structure == "edges", getattr(rollouts.batch, "writes", None)
-        return cls(
-            torch.as_tensor(rollouts.batch.nodes, device=device),
-            torch.as_tensor(rollouts.batch.present, device=device),
-            torch.as_tensor(rollouts.edges(), device=device) if has_edges else None,
-            None if writes is None else torch.as_tensor(writes, device=device),
-        )
+        batch, edges = rollouts.batch, rollouts.edges() if rollouts.structure == "edges" else None
+        writes = getattr(batch, "writes", None)
+        return cls(*upload(device, batch.nodes, batch.present, edges, writes))
 
     def turned(self, symmetry: int) -> Fixed:
         """Under one of the square's eight symmetries, of which 0 changes nothing."""
@@ -50,8 +53,8 @@ class Fixed(NamedTuple):
         points, rest = self.nodes[..., :2], self.nodes[..., 2:]
         # Mirrored within their own bounding box, the points stay normalised as in training.
         mirrored = (points.amax(dim=1, keepdim=True) - points) * self.present[..., None]
-        flips = torch.tensor([symmetry & 1, symmetry & 2], device=points.device).bool()
-        points = torch.where(flips, mirrored, points)
+        axes = [(mirrored if symmetry >> axis & 1 else points)[..., axis] for axis in range(2)]
+        points = torch.stack(axes, dim=2)
         return self._replace(nodes=torch.cat([points.flip(2) if symmetry & 4 else points, rest], 2))
 
 
@@ -72,30 +75,34 @@ class Moment(NamedTuple):
         """On the CPU these are views of the live state, unless `copy` is set."""
         state, count = rollouts.state, len(rollouts.batch)
 
-        def tensor(array: Any) -> Tensor:
-            grouped = array.reshape(count, -1, *array.shape[1:])
-            return torch.as_tensor(grouped.copy() if copy else grouped, device=device)
+        def grouped(array: Any) -> Any:
+            if array is None:
+                return None
+            array = array.reshape(count, -1, *array.shape[1:])
+            return array.copy() if copy else array
 
-        table = tensor(rollouts.moves()) if moves else None
-        marks = tensor(state.marks) if hasattr(state, "marks") else None
-        return cls(
-            tensor(state.context), tensor(state.focus), tensor(state.mask), marks, None, table
-        )
+        marks, table = getattr(state, "marks", None), rollouts.moves() if moves else None
+        arrays = state.context, state.focus, state.mask, marks, None, table
+        return cls(*upload(device, *map(grouped, arrays)))
 
     @classmethod
     def seen_in(
         cls, seen: Mapping[str, np.ndarray], layout: Layout, device: torch.device
     ) -> Moment:
         """From a batch of an env's observations, as one query each."""
-        marks = np.ascontiguousarray(seen["nodes"][..., layout.features :])
-        arrays = seen["context"], seen["focus"], seen["action_mask"], marks
-        context, focus, mask, own = (torch.as_tensor(one[:, None], device=device) for one in arrays)
-        moves = torch.as_tensor(seen["moves"][:, None], device=device) if "moves" in seen else None
-        return cls(context, focus, mask, own if layout.marks else None, None, moves)
+        marks = (
+            np.ascontiguousarray(seen["nodes"][..., layout.features :]) if layout.marks else None
+        )
+        arrays = seen["context"], seen["focus"], seen["action_mask"], marks, None, seen.get("moves")
+        return cls(*upload(device, *(None if one is None else one[:, None] for one in arrays)))
 
     @classmethod
     def join(cls, moments: Sequence[Moment]) -> Moment:
         return cls(*_joined(moments))
+
+    def to(self, device: torch.device) -> Moment:
+        """From the host, in one copy."""
+        return Moment(*upload(device, *self))
 
     def at(self, queries: Tensor) -> Moment:
         """Each instance's own `queries` (B, M)."""
@@ -123,6 +130,8 @@ class Policy(nn.Module, Decider):
     """Whether it reads `Fixed.writes`."""
     scored_share = 1.0
     """Of the steps played, the share that REINFORCE learns from. Below 1, each is scored alone."""
+    reads_on_host = False
+    """Whether `decide` starts its work on the host, and so wants its moments left there."""
     feature_width: int | None = None
     """Of `Decision.features`, where that is not the setting `width`."""
 
@@ -134,6 +143,21 @@ class Policy(nn.Module, Decider):
     def device(self) -> torch.device:
         return next(chain(self.parameters(), self.buffers()), torch.empty(0)).device
 
+    @property
+    def moment_device(self) -> torch.device:
+        return HOST if self.reads_on_host else self.device
+
+    @property
+    def plays_on_device(self) -> bool:
+        return self.device.type != "cpu"
+
+    @property
+    def room(self) -> int:
+        """A CPU is quickest on what fits its cache. A GPU wants as much as fits its memory."""
+        if not self.plays_on_device:
+            return 1
+        return max(1, min(MOST_ROOM, int(device_memory(self.device) / BYTES_A_PASS)))
+
     def load_arrays(self, arrays: Mapping[str, np.ndarray]) -> str | None:
         return load_arrays(self, arrays)
 
@@ -143,33 +167,46 @@ class Policy(nn.Module, Decider):
     def prepare(self, opening: Rollouts, symmetry: int = 0) -> Any:
         return self.encode(self.observe(opening).turned(symmetry))
 
-    @torch.no_grad()
     def judge(
         self, encoding: Any, rollouts: Rollouts, memory: Any = None,
         record: list[Any] | None = None, at_once: int | None = None,
     ) -> Judgement:  # fmt: skip
+        (logits, features, memory), _ = self.consult(encoding, rollouts, memory, record, at_once)
+        wanted = (logits, features) if self.gives_values else (logits,)
+        found, *values = (one.reshape(len(rollouts.state), -1) for one in download(*wanted))
+        return Judgement(found, memory, *values)
+
+    @torch.no_grad()
+    def consult(
+        self, encoding: Any, rollouts: Rollouts, memory: Any = None,
+        record: list[Any] | None = None, at_once: int | None = None,
+        along: Sequence[np.ndarray | None] = (),
+    ) -> tuple[Decision, list[Any]]:  # fmt: skip
+        """As `judge`, but the decision stays on the device. The arrays in `along` travel there in
+        the same copy as the state, and are returned as tensors."""
         moment = self.moment(encoding, rollouts, copy=record is not None)
+        if self.reads_on_host:
+            sent = upload(self.device, *along)
+        else:
+            sent = upload(self.device, *moment, *along)
+            moment, sent = Moment(*sent[: len(moment)]), sent[len(moment) :]
         if record is not None:
             record.append(moment)
         if at_once is None or moment.mask.shape[1] <= at_once:
-            logits, features, memory = self.decide(encoding, moment, memory)
-        else:
-            parts = (slice(at, at + at_once) for at in range(0, moment.mask.shape[1], at_once))
-            decisions = [
-                self.decide(
-                    encoding, moment.part(part), None if memory is None else memory[:, part]
-                )
-                for part in parts
-            ]
-            logits, features, memory = _joined(decisions)
-        values = features.flatten(0, 1).cpu().numpy() if self.gives_values else None
-        return Judgement(logits.cpu().numpy().reshape(len(rollouts.state), -1), memory, values)
+            return self.decide(encoding, moment, memory), sent
+        parts = (slice(at, at + at_once) for at in range(0, moment.mask.shape[1], at_once))
+        decisions = [
+            self.decide(encoding, moment.part(part), None if memory is None else memory[:, part])
+            for part in parts
+        ]
+        return Decision(*_joined(decisions)), sent
 
     def moment(self, encoding: Any, rollouts: Rollouts, copy: bool = False) -> Moment:
-        return Moment.of(rollouts, self.device, copy, self.reads_moves)
+        """On the host. `decide` takes it on the `moment_device`."""
+        return Moment.of(rollouts, HOST, copy, self.reads_moves)
 
     def moment_in(self, seen: Mapping[str, np.ndarray]) -> Moment:
-        return Moment.seen_in(seen, self.layout, self.device)
+        return Moment.seen_in(seen, self.layout, self.moment_device)
 
     def actor(self, problem: Problem) -> Any:
         return Actor(self, problem)
@@ -183,11 +220,7 @@ class Policy(nn.Module, Decider):
     def fixed_in(self, first: Mapping[str, np.ndarray]) -> Fixed:
         """The same from a batch of an env's observations, taken at their episodes' start."""
         nodes = np.ascontiguousarray(first["nodes"][..., : self.layout.features])
-        arrays = nodes, first["present"], first.get("edges")
-        tensors: list[Any] = [
-            None if one is None else torch.as_tensor(one, device=self.device) for one in arrays
-        ]
-        return Fixed(*tensors)
+        return Fixed(*upload(self.device, nodes, first["present"], first.get("edges")))
 
     def encode(self, fixed: Fixed) -> Any:
         """Whatever `decide` needs of the instances, computed once an episode."""
@@ -224,14 +257,18 @@ def rows_at(table: Tensor, rows: Tensor) -> Tensor:
 
 def pointed_rows(layout: Layout, actions: int, device: torch.device) -> Tensor:
     """(A,): the node row of each action, and -1 for stop."""
-    rows = list(range((actions - layout.has_stop) // layout.moves)) * layout.moves
-    return torch.tensor(rows + [-1] * layout.has_stop, device=device)
+    rows = torch.arange(actions, device=device)
+    if layout.moves > 1:
+        rows %= (actions - layout.has_stop) // layout.moves
+    if layout.has_stop:
+        rows[-1].fill_(-1)
+    return rows
 
 
 def log_probs_of(logits: Tensor, actions: np.ndarray) -> Tensor:
     """(B, T, K) for `actions` (T, B, K). After an episode's end only one action is legal, so its
     steps give 0."""
-    chosen = torch.from_numpy(actions).transpose(0, 1).to(logits.device)
+    chosen = upload(logits.device, actions)[0].transpose(0, 1)
     return logits.log_softmax(dim=2).gather(2, chosen.flatten(1)[..., None]).view_as(chosen)
 
 

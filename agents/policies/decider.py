@@ -35,6 +35,16 @@ class Decider:
     """Whether its logits are action values. It then plays on where it could stop, and keeps the
     best prefix; and decoders that need probabilities refuse it."""
 
+    @property
+    def plays_on_device(self) -> bool:
+        """Whether its logits are made on a GPU, where the decoders should then choose from them."""
+        return False
+
+    @property
+    def room(self) -> int:
+        """How many times as much work as on a CPU one pass of the network should take."""
+        return 1
+
     def refuse(self, rollouts: Rollouts) -> str | None:
         """Why the network cannot take instances of this shape, or None if it can."""
         if (rows := rollouts.batch.present.shape[1]) > self.max_nodes:

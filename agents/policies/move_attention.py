@@ -21,6 +21,7 @@ from .fast_attention import FastAttentionPolicy
 from .fused_decoder import Encoding
 from .move_table import MoveTable
 from .scorer import INPUT_GAIN, _choices
+from .transfer import HOST
 
 HIDDEN = 32
 MARKED_WIDTH = 16
@@ -66,7 +67,7 @@ class MoveAttentionPolicy(FastAttentionPolicy):
         features = problem.move_features(rollouts.batch, state, rows, actions) if len(rows) else 0
         starts = encoding.table.add(rows, features, len(state), keep=copy)
         moves = torch.from_numpy(starts.reshape(len(rollouts.batch), -1))
-        return Moment.of(rollouts, self.device, copy)._replace(moves=moves.to(self.device))
+        return Moment.of(rollouts, HOST, copy)._replace(moves=moves)
 
     def decide(
         self, encoding: Any, moment: Moment, memory: Tensor | None = None, steps: int = 1
@@ -87,9 +88,12 @@ class MoveAttentionPolicy(FastAttentionPolicy):
         rows = pointed_rows(self.layout, logits.shape[2], self.device) % length
         mask, given = moment.mask, moment.moves
         assert given is not None
+        if not logits.is_cpu:
+            scores = self._every_score(encoding, mask, given, gates, rows)
+            return Decision(logits + scores, query)
         if given.is_floating_point():  # an env's observation, with a row for every action
             features = given[mask]
-        elif logits.is_cpu and not torch.is_grad_enabled():
+        elif not torch.is_grad_enabled():
             arrays = mask, given, gates, encoding.by_action, rows, self.from_features, logits
             _add_scores(
                 encoding.table.features,
@@ -98,17 +102,34 @@ class MoveAttentionPolicy(FastAttentionPolicy):
             return Decision(logits, query)
         else:
             mask = mask & (given >= 0)[..., None]
-            features = torch.from_numpy(encoding.table.at(given.cpu().numpy(), mask.cpu().numpy()))
+            features = torch.from_numpy(encoding.table.at(given.numpy(), mask.numpy()))
 
         places = mask.flatten().nonzero()[:, 0]
         states, actions = places // mask.shape[2], places % mask.shape[2]
         nodes = states // mask.shape[1] * length + rows[actions]
-        inputs = INPUT_GAIN * features.to(self.device)
+        inputs = INPUT_GAIN * features
         bias, read = gates.flatten(0, 1).index_select(0, states).tensor_split([HIDDEN], dim=1)
         hidden = encoding.by_action.flatten(0, 1).index_select(0, nodes) + bias
         hidden = torch.addmm(hidden, inputs, self.from_features).relu()
         scores = (torch.cat([hidden, inputs], dim=1) * read).sum(dim=1)
         return Decision(logits.flatten().index_add(0, places, scores).view_as(logits), query)
+
+    def _every_score(
+        self, encoding: MoveEncoding, mask: Tensor, given: Tensor, gates: Tensor, rows: Tensor
+    ) -> Tensor:
+        """(B, Q, A), and 0 where illegal. On a GPU, picking out the legal moves first would make
+        the host wait to learn how many they are."""
+        features = given
+        if not given.is_floating_point():
+            mask = mask & (given >= 0)[..., None]
+            places = torch.where(mask, given[..., None] + mask.cumsum(dim=2) - 1, 0)
+            features = encoding.table.on(mask.device)[places]
+        inputs = INPUT_GAIN * features
+        bias, from_hidden, from_inputs = gates.tensor_split([HIDDEN, 2 * HIDDEN], dim=2)
+        by_action = encoding.by_action.index_select(1, rows)
+        hidden = (inputs @ self.from_features + by_action[:, None] + bias[:, :, None]).relu()
+        scores = hidden @ from_hidden[..., None] + inputs @ from_inputs[..., None]
+        return torch.where(mask, scores[..., 0], 0)
 
 
 @kernel(nogil=True, fastmath=FAST_MATH | {"nsz"}, error_model="numpy")

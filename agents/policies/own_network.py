@@ -104,7 +104,7 @@ class OwnNetwork(Policy):
                 module.training = training
 
     def observe(self, rollouts: Rollouts) -> Fixed:
-        opening = self.moment(None, rollouts, copy=True).part(slice(1))
+        opening = self.moment(None, rollouts, copy=True).part(slice(1)).to(self.device)
         return super().observe(rollouts)._replace(opening=opening)
 
     def fixed_in(self, first: Mapping[str, np.ndarray]) -> Fixed:

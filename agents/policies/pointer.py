@@ -58,4 +58,5 @@ POINTER = Recipe(
     lstm_presets(lambda shapes, settings: PointerPolicy(shapes.layout, settings)),
     ("width", "glimpses", "clip"),
     refuse=needs_no_edges,
+    attends_additively=True,
 )

@@ -47,7 +47,8 @@ class PointerGeneratorPolicy(RecurrentPolicy):
         attention = self.attentions[0].weights(encoding.keys[0], states, copyable) * copyable
         seen = torch.cat([states, attention @ encoding.reading.references], dim=2)
 
-        words = list(range(layout.vocabulary)) + [mask.shape[2] - 1] * layout.has_stop
+        words = torch.arange(layout.vocabulary + layout.has_stop, device=mask.device)
+        words[layout.vocabulary :].fill_(mask.shape[2] - 1)
         sayable = mask[..., words]
         if self.source == "copy":  # only the stop is left, as in a plain pointer network
             sayable = pad(sayable[..., layout.vocabulary :], (layout.vocabulary, 0))
@@ -61,7 +62,7 @@ class PointerGeneratorPolicy(RecurrentPolicy):
 
 
 def mixture(
-    gate: Tensor, vocabulary: Tensor, words: list[int], attention: Tensor, writes: Tensor,
+    gate: Tensor, vocabulary: Tensor, words: Tensor, attention: Tensor, writes: Tensor,
     actions: int,
 ) -> Tensor:  # fmt: skip
     """(B, Q, A): p_gen·P_vocab(w) + (1 − p_gen)·(the attention on all the rows that write w).
@@ -70,7 +71,7 @@ def mixture(
     """
     copied = (-gate).sigmoid() * attention
     chances = attention.new_zeros(*attention.shape[:2], actions).scatter_add(2, writes, copied)
-    return chances.index_add(2, writes.new_tensor(words), gate.sigmoid() * vocabulary)
+    return chances.index_add(2, words, gate.sigmoid() * vocabulary)
 
 
 def _needs_words(example: Rollouts) -> str | None:
@@ -85,4 +86,5 @@ POINTER_GENERATOR = Recipe(
     lstm_presets(lambda shapes, settings: PointerGeneratorPolicy(shapes.layout, settings)),
     ("width", "source"),
     refuse=_needs_words,
+    attends_additively=True,
 )

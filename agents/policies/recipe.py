@@ -64,6 +64,8 @@ class Recipe:
     one_size: bool = False
     reads_dense_edges: Callable[[Problem], bool] = lambda problem: True
     """Whether its memory grows with the square of the problem's nodes."""
+    attends_additively: bool = False
+    """Whether on a GPU it keeps a vector for each node at each step."""
     player: Callable[[Settings, Shapes, Problem], Any] | None = None
     """Makes a `Decider` that takes the same weights, for solving on a CPU without torch."""
     from_outside: bool = False

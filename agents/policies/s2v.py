@@ -18,6 +18,7 @@ from co_gym.rollouts import Layout, Rollouts
 
 from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores
 from .subgraphs import Adjacency, Subgraphs, induce, sparse_matrix, sparse_tensor
+from .transfer import upload
 
 LAST_RESORT = MASKED / 2
 """The logit of stop. Its value is known without a network, so it is left to `BestPrefix`."""
@@ -67,7 +68,7 @@ class QPolicy(Policy):
 
     max_nodes = 20_000
     """Memory is no limit, but an episode takes a pass over the graph for each of its steps."""
-    gives_values = remembers = True
+    gives_values = remembers = reads_on_host = True
     logit_scale = 1.0
 
     def __init__(self, layout: Layout, drops_nodes: bool) -> None:
@@ -111,27 +112,30 @@ class QPolicy(Policy):
     ) -> Decision:
         (count, queries, _), width = moment.mask.shape, encoding.present.shape[1]
         marks = torch.zeros(count, queries, width, 0) if moment.marks is None else moment.marks
-        fields = (field.flatten(0, 1).cpu().numpy() for field in (*moment[:3], marks))
+        fields = (field.flatten(0, 1).numpy() for field in (*moment[:3], marks))
         states = States(np.arange(count).repeat(queries), *fields)
-        at_once = max(1, EDGES_AT_ONCE // (width + len(encoding.adjacency.weights) // count))
+        each = width + len(encoding.adjacency.weights) // count
+        at_once = max(1, self.room * EDGES_AT_ONCE // each)
         parts = (slice(at, at + at_once) for at in range(0, count * queries, at_once))
         values = torch.cat([self.values(encoding, states.take(part)) for part in parts])
         values = values.view(count, queries, -1)
         logits = torch.where(values > MASKED, self.logit_scale * values, MASKED)
         if self.layout.has_stop:
-            logits[..., -1] = torch.where(moment.mask[..., -1], LAST_RESORT, MASKED)
+            (may_stop,) = upload(logits.device, moment.mask[..., -1])
+            logits[..., -1] = torch.where(may_stop, LAST_RESORT, MASKED)
         return Decision(logits, values)
 
     def values(self, graphs: Graphs, states: States) -> Tensor:
         """Q (S, A), with MASKED for the illegal actions and for stop."""
         layout, (count, actions) = self.layout, states.mask.shape
         places, graph, nodes = self.in_play(graphs, states)
-        scores = self.score(graph, nodes, self._tensor(states.context))
+        context, illegal = upload(places.device, states.context, ~states.mask)
+        scores = self.score(graph, nodes, context)
         by_node = scores.new_zeros(count * graphs.present.shape[1], layout.moves)
         by_node = by_node.index_copy(0, places, scores).view(count, -1, layout.moves)
         stop = scores.new_full((count, 1, 1), MASKED) if layout.has_stop else None
         values = action_scores(layout, by_node.transpose(1, 2)[:, None], stop, actions)[:, 0]
-        return values.masked_fill(self._tensor(~states.mask), MASKED)
+        return values.masked_fill(illegal, MASKED)
 
     def in_play(self, graphs: Graphs, states: States) -> tuple[Tensor, Subgraphs, Nodes]:
         """The nodes that matter in each state, and their places (K,) among all S × N."""
@@ -159,14 +163,12 @@ class QPolicy(Policy):
             flags.reshape(count * width, -1).take(places, axis=0),
             tallies,
         )
-        graph = Subgraphs(*map(self._tensor, (state, *edges)))
-        return self._tensor(places), graph, Nodes(*map(self._tensor, inputs))
+        sizes = np.bincount(state, minlength=count).clip(min=1)
+        sent = upload(self.device, places, *inputs, state, *edges, sizes)
+        return sent[0], Subgraphs(*sent[1 + len(inputs) :]), Nodes(*sent[1 : 1 + len(inputs)])
 
     def calibrate(self, samples: Sequence[tuple[Graphs, States]]) -> None:
         """Fit whatever the network takes from states of random play, before it learns."""
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
 
 
 class PaperS2V(QPolicy):

@@ -17,6 +17,7 @@ from ..settings import Settings
 from .base import MASKED, Decision, Fixed, Moment, Policy
 from .decider import Judgement
 from .scorer import INPUT_GAIN, ScoresMoves, Weights
+from .transfer import download, upload
 
 
 @dataclass
@@ -45,6 +46,7 @@ class Encoding:
 
 class ScorerNetwork(ScoresMoves, Policy):
     scored_share = 0.15
+    reads_on_host = True
 
     def __init__(self, settings: Settings, layout: Layout, feature_count: int) -> None:
         Policy.__init__(self, layout)
@@ -58,14 +60,18 @@ class ScorerNetwork(ScoresMoves, Policy):
         self.hidden = nn.ParameterList(torch.randn(one) / one[0] ** 0.5 for one in squares)
         self.biases = nn.ParameterList(torch.zeros(one[0]) for one in squares)
 
+    @property
+    def plays_on_device(self) -> bool:
+        """Its kernel plays beside the transition, and only the learning is done on a device."""
+        return False
+
     def weights(self) -> Weights:
-        return Weights.of({name: one.cpu().numpy() for name, one in self.state_dict().items()})
+        named = self.state_dict()
+        return Weights.of(dict(zip(named, download(*named.values()), strict=True)))
 
     def observe(self, rollouts: Rollouts) -> Fixed:
         """For a critic. The scorer itself reads none of it."""
-        arrays = rollouts.batch.nodes, rollouts.batch.present
-        nodes, present = (torch.as_tensor(one, device=self.device) for one in arrays)
-        return Fixed(nodes, present, None)
+        return Fixed(*upload(self.device, rollouts.batch.nodes, rollouts.batch.present, None))
 
     def encode(self, fixed: Fixed) -> Encoding:
         return Encoding(self.weights())
@@ -91,9 +97,10 @@ class ScorerNetwork(ScoresMoves, Policy):
         states, actions = np.nonzero(mask & (starts >= 0)[:, None])
         _, firsts, groups, sizes = np.unique(states, True, True, True)
         features = encoding.features(starts[states] + np.arange(len(states)) - firsts[groups])
-        tensors = (torch.from_numpy(one).to(self.device) for one in (features, groups, sizes))
-        places = torch.from_numpy(states * mask.shape[1] + actions).to(self.device)
-        logits = (MASKED * ~moment.mask).to(self.device).flatten()
+        *tensors, places, legal = upload(
+            self.device, features, groups, sizes, states * mask.shape[1] + actions, mask
+        )
+        logits = (MASKED * ~legal).flatten()
         logits = logits.index_copy(0, places, self._scores(*tensors)).view(moment.mask.shape)
         return Decision(logits, logits)
 

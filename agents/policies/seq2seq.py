@@ -1,6 +1,8 @@
 """The baselines of Vinyals et al. (2015): an LSTM with one output an action, with or without
 attention. Each serves the one size that it was built for."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
@@ -47,3 +49,4 @@ class Seq2SeqPolicy(RecurrentPolicy):
 SEQ2SEQ = Recipe(
     (*TAUGHT, "reinforce"), lstm_presets(Seq2SeqPolicy), refuse=needs_no_edges, one_size=True
 )
+SEQ2SEQ_ATTENTION = replace(SEQ2SEQ, attends_additively=True)

@@ -42,8 +42,8 @@ class StatelessPolicy(Policy):
         self, fixed: Fixed, context: Tensor, focus: Tensor, mask: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Logits (S, A) and values (S, 1). Here `fixed.nodes` holds the marks too."""
-        layout = self.layout
-        is_focus = focus[:, None] == torch.arange(fixed.present.shape[1]).to(focus)[:, None]
+        layout, rows = self.layout, torch.arange(fixed.present.shape[1], device=focus.device)
+        is_focus = focus[:, None] == rows[:, None]
         is_open = open_nodes(layout, mask[:, None], fixed.present)[:, 0]
         # Attention must see a focus to relate to it, while a graph's own links to it are inputs.
         live = (is_open if layout.structure == "edges" else is_open | is_focus.any(dim=2)).float()
@@ -69,7 +69,7 @@ class StatelessPolicy(Policy):
         self, encoding: Fixed, moment: Moment, memory: Tensor | None = None, steps: int = 1
     ) -> Decision:
         count, queries, _ = moment.mask.shape
-        at_once = max(1, PAIRS_AT_ONCE // encoding.present.shape[1] ** 2)
+        at_once = max(1, self.room * PAIRS_AT_ONCE // encoding.present.shape[1] ** 2)
         parts = [
             checkpoint(self._logits, encoding, moment, states, use_reentrant=False)
             if torch.is_grad_enabled()  # active search would else keep N² numbers a state

@@ -45,6 +45,7 @@ class Subgraphs(NamedTuple):
     offsets: Tensor  # (K + 1,)
     neighbours: Tensor  # (E,)
     weights: Tensor  # (E,)
+    sizes: Tensor  # (S,): how many nodes each has, or 1 if none
 
     def neighbour_sums(self, vectors: Tensor, weighted: bool = False) -> Tensor:
         """(K, D): the sum of each node's neighbours' `vectors`, times the edges' weights or not."""
@@ -56,8 +57,7 @@ class Subgraphs(NamedTuple):
         return vectors.new_zeros(states, vectors.shape[1]).index_add(0, self.state, vectors)
 
     def means(self, vectors: Tensor, states: int) -> Tensor:
-        sizes = torch.bincount(self.state, minlength=states).clamp(min=1)
-        return self.totals(vectors, states) / sizes[:, None]
+        return self.totals(vectors, states) / self.sizes[:, None]
 
 
 class _NeighbourSums(torch.autograd.Function):

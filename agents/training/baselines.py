@@ -14,10 +14,14 @@ from ..decoding.decoders import PAIRS_AT_ONCE
 from ..decoding.play import play
 from ..policies.base import Fixed, Policy
 from ..policies.critics import critic_for
+from ..policies.transfer import upload_floats
 from .ranks import ALONE, Ranks
 
 
 class Baseline(nn.Module):
+    on_host = False
+    """Whether it has no tensors of its own, so that the returns need not travel."""
+
     def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
         """Values that broadcast against `returns` (B, K), and the baseline's own loss."""
         raise NotImplementedError
@@ -33,6 +37,8 @@ class Baseline(nn.Module):
 
 class Shared(Baseline):
     """The mean return of the instance's own rollouts (Kwon et al., 2020)."""
+
+    on_host = True
 
     def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
         return returns.mean(dim=1, keepdim=True), 0
@@ -90,7 +96,7 @@ class GreedyRollout(Baseline):
     def forward(self, batch: Arrays, fixed: Fixed, returns: Tensor) -> tuple[Tensor, Tensor | int]:
         if self.warming_up:
             return self.average(batch, fixed, returns)
-        return torch.from_numpy(self._greedy_returns(self.frozen, batch)).to(returns), 0
+        return upload_floats(returns.device, self._greedy_returns(self.frozen, batch))[0], 0
 
     def after_step(
         self, policy: Policy, step: int, rng: np.random.Generator, ranks: Ranks = ALONE
@@ -99,7 +105,7 @@ class GreedyRollout(Baseline):
             return
         self.warming_up.fill_(False)
         size, share = self.config.sizes[1], -(-self.test_count // ranks.count)
-        count, gains = max(1, min(share, PAIRS_AT_ONCE // size**2)), []
+        count, gains = max(1, min(share, policy.room * PAIRS_AT_ONCE // size**2)), []
         for done in range(0, share, count):
             batch = self.config.source.batch(rng, min(count, share - done), size)
             new, old = (self._greedy_returns(one, batch) for one in (policy, self.frozen))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from co_gym.rollouts import Rollouts
@@ -27,6 +28,14 @@ class Demonstration(NamedTuple):
     actions: np.ndarray  # (T, B, 1); 0, the one legal action, after an episode's end
     returns: np.ndarray  # (B, 1)
 
+    def to(self, device: torch.device) -> "Demonstration":
+        """With its moments there. The teacher needs no network, so they all travel together."""
+        if device.type == "cpu":
+            return self
+        joined = Moment.join(self.moments).to(device)
+        steps = range(len(self.moments))
+        return self._replace(moments=[joined.part(slice(step, step + 1)) for step in steps])
+
 
 class CrossEntropy(Learner):
     METRICS = ("train_size", "loss")
@@ -44,9 +53,9 @@ class CrossEntropy(Learner):
         rollouts = Rollouts(self.config.problem, lesson.batch)
         encoding = policy.encode(policy.observe(rollouts))
         shown = demonstrate(lesson, rollouts, partial(policy.moment, encoding, copy=True))
+        shown = shown.to(policy.moment_device)
         loss = self.loss(encoding, shown, self.ranks.own_stream(rng), share_used)
-        self.descend(loss, step, share_used)
-        return {"train_size": lesson.batch.size[0], "loss": loss.item()}
+        return {"train_size": lesson.batch.size[0], "loss": self.descend(loss, step, share_used)}
 
     def loss(
         self, encoding: Any, shown: Demonstration, rng: np.random.Generator, share_used: float

@@ -11,6 +11,7 @@ from torch.nn import functional
 from ..config import Config
 from ..decoding.prefix import stop_rewards
 from ..policies.s2v import QPolicy, States
+from ..policies.transfer import upload
 from ..run import Run
 from .learner import Learner
 from .replay import Replay, Transitions
@@ -41,14 +42,13 @@ SCHEDULES = {
 
 class DQN(Learner):
     policy: QPolicy
-    reward_unit: Tensor
 
     def __init__(self, config: Config, policy: QPolicy) -> None:
         super().__init__(config, policy)
         self.target = copy.deepcopy(policy).requires_grad_(False)
         self.schedule = SCHEDULES[config.settings.preset]
         self.replay = Replay(config, policy, self.schedule.episodes, self.schedule.capacity)
-        self.register_buffer("reward_unit", torch.tensor(float(config.sizes[1])))
+        self.reward_unit = np.array(config.sizes[1], np.float32)
         self.objective = 0.0
 
     def after_first_weights(self) -> None:
@@ -60,23 +60,18 @@ class DQN(Learner):
             self._fill(rng)
         exploring = 0 if self.config.init else 1 - step / schedule.exploring_steps
         self._move(rng, max(schedule.last_epsilon, exploring))
-        loss = torch.zeros(())
+        loss = 0.0
         if batch := self.replay.draw(rng, settings.batch, schedule.cut):
-            actions = torch.from_numpy(batch.actions).to(self.policy.device)
-            values = self.policy.values(batch.graphs, batch.states).gather(1, actions[:, None])[
-                :, 0
-            ]
-            targets = self.targets(batch)
-            loss = (functional.huber_loss if schedule.huber else functional.mse_loss)(
-                values, targets
-            )
-            self.descend(loss, step, share_used)
+            (actions,) = upload(self.policy.device, batch.actions[:, None])
+            values = self.policy.values(batch.graphs, batch.states).gather(1, actions)[:, 0]
+            error = functional.huber_loss if schedule.huber else functional.mse_loss
+            loss = self.descend(error(values, self.targets(batch)), step, share_used)
         if step % schedule.target_every == 0:
             self.target.load_state_dict(self.policy.state_dict())
         return {
             "train_size": self.replay.games[-1].size,
             "train_objective": self.objective,
-            "loss": loss.item(),
+            "loss": loss,
         }
 
     @torch.no_grad()
@@ -86,9 +81,11 @@ class DQN(Learner):
         choosing = (
             self.policy.values(batch.graphs, batch.later) if self.config.settings.double else judged
         )
-        best = judged.gather(1, choosing.argmax(dim=1, keepdim=True))[:, 0].cpu().numpy()
-        later = np.maximum(best, self._shaped(batch.stop_rewards))
-        return torch.from_numpy(self._shaped(batch.rewards) + batch.discounts * later).to(judged)
+        best = judged.gather(1, choosing.argmax(dim=1, keepdim=True))[:, 0]
+        rewards, stops, discounts = upload(
+            best.device, *map(self._shaped, (batch.rewards, batch.stop_rewards)), batch.discounts
+        )
+        return (rewards + discounts * best.maximum(stops)).to(judged)
 
     def _shaped(self, rewards: np.ndarray) -> np.ndarray:
         sign = -1 if self.config.settings.flip_rewards else 1
@@ -121,7 +118,7 @@ class DQN(Learner):
             while replay.live is not None:
                 self._move(rng, 1.0)
         if self.schedule.calibrates:
-            self.reward_unit.fill_(np.abs(replay.rewards[replay.usable]).mean())
+            self.reward_unit.fill(np.abs(replay.rewards[replay.usable]).mean())
         if self.schedule.calibrates and not self.config.init:  # trained weights keep their scales
             drawn = [replay.draw(rng, 64, False) for _ in range(8)]
             self.policy.calibrate([(one.graphs, one.states) for one in drawn if one])
@@ -131,11 +128,11 @@ class DQN(Learner):
         return (
             super().to_arrays()
             | self.replay.to_arrays()
-            | {"objective": np.array([self.objective])}
+            | {"objective": np.array([self.objective]), "reward_unit": self.reward_unit}
         )
 
     def from_arrays(self, arrays: dict[str, np.ndarray], run: Run) -> None:
         super().from_arrays(arrays, run)
-        self.reward_unit.copy_(torch.from_numpy(arrays["reward_unit"]))
+        self.reward_unit.fill(arrays["reward_unit"].item())
         self.objective = arrays["objective"].item()
         self.replay.from_arrays(arrays)

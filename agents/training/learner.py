@@ -66,17 +66,24 @@ class Learner(nn.Module):
         adam = torch.optim.Adam([{"params": others}], rate, betas=(0.9, 0.99), fused=True)
         self.optimisers = [adam, Muon(matrices, rate)]
 
-    def descend(self, loss: Tensor, step: int, share_used: float) -> None:
+    def descend(self, loss: Tensor, step: int, share_used: float) -> float:
+        """Returns the loss as a number."""
         self.zero_grad()
         loss.backward()
-        self.update(loss.detach(), step, share_used)
+        return self.update(loss.detach(), step, share_used)
 
-    def update(self, loss: Tensor, step: int, share_used: float) -> None:
+    def update(self, loss: Tensor, step: int, share_used: float) -> float:
         """Follow the gradients in hand, unless they or their `loss` are not finite."""
-        loss = self.ranks.average(self, loss)
-        networks = [list(network.parameters()) for network in self.children()]
+        mean_loss = self.ranks.average(self, loss)
+        networks = [
+            [one for one in child.parameters() if one.grad is not None] for child in self.children()
+        ]
         norms = [nn.utils.clip_grad_norm_(weights, 1.0) for weights in networks if weights]
-        if not torch.stack([loss, *(norm.to(loss) for norm in norms)]).isfinite().all():
+        # One read, before the optimisers, so that a GPU runs them while the next batch is drawn.
+        own_loss, *checked = torch.stack(
+            [one.to(loss) for one in (loss, mean_loss, *norms)]
+        ).tolist()
+        if not np.isfinite(checked).all():
             raise Diverged.at(step)
         tuning = self.config.tuning
         factor, every = tuning.step_decay
@@ -86,10 +93,12 @@ class Learner(nn.Module):
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
+        return own_loss
 
     def check_weights(self, step: int) -> None:
         """Before a checkpoint. An update that blew them up would show only in the next loss."""
-        if not all(one.abs().max() < LARGEST_WEIGHT for one in self.parameters() if one.numel()):
+        largest = [one.detach().abs().max() for one in self.parameters() if one.numel()]
+        if not torch.stack(largest).max() < LARGEST_WEIGHT:
             raise Diverged.at(step)
 
     def to_arrays(self) -> dict[str, np.ndarray]:

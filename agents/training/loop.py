@@ -100,7 +100,8 @@ def run_training(
         called_off = not progress.metrics and save()
         began, saved_at, stopping = time.monotonic() - progress.seconds, progress.seconds, 0.0
         while share_used < 1 and not stopping and not called_off:
-            # A user's network may draw from torch's generator, as dropout does.
+            # A user's network may draw from torch's generator, as dropout does. Only the
+            # CPU's is seeded, since a GPU's sums differ from run to run anyway.
             seed = hash((config.settings.seed, progress.step, ranks.rank))
             with seeded_torch(seed) if config.recipe.from_outside else nullcontext():
                 recent.append(learner.learn(rng, progress.step + 1, share_used))

@@ -12,6 +12,7 @@ from co_gym.rollouts import Rollouts
 from ..config import Config
 from ..decoding.play import play
 from ..policies.base import Moment, Policy, log_probs_of
+from ..policies.transfer import upload_floats
 from .cross_entropy import CrossEntropy, Demonstration, taught_steps
 
 
@@ -55,8 +56,8 @@ class Mixer(CrossEntropy):
         scores = (episodes.returns - shown.returns) / (np.abs(shown.returns).mean() + 1e-12)
         steps = np.arange(length)[:, None]
         sampled = (taught <= steps) & (steps < episodes.lengths[:, None])  # (B, T, 1)
-        errors = torch.from_numpy(scores[:, None]).to(logits) - self.baseline(features)
-        errors = errors * torch.from_numpy(sampled).to(logits)
+        targets, counted = upload_floats(logits.device, scores[:, None], sampled)
+        errors = (targets - self.baseline(features)) * counted
         squared_error = errors.square().sum() / max(1, sampled.sum())
         # In units of their spread, the advantages weigh as much as the taught steps do.
         advantages = (errors / (squared_error.sqrt() + 1e-6)).detach()

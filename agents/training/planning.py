@@ -22,15 +22,14 @@ from co_gym.support.streams import stream
 from ..config import Config, DataRecord
 from ..data import fingerprint, split
 from ..policies.recipe import TAUGHT
-from ..recipes import PPO_MINIBATCH, changed, check_agent_suits, resolve
+from ..recipes import changed, check_agent_suits, resolve
 from ..registry import recipe_of
 from ..run import Run
-from ..settings import STORED_SOLUTIONS, Limit, Settings
+from ..settings import STORED_SOLUTIONS, Limit
 from .first_weights import FirstWeights, init_name
+from .memory import check_memory, with_batch_for
 
 DEFAULT_MINUTES = 10.0
-MAX_BYTES = 10e9
-BYTES_AN_ENTRY = 80
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Asked:
         return bool(self.files) or self.instances is not None
 
 
-def new_config(asked: Asked) -> Config:
+def new_config(asked: Asked, device: str = "cpu") -> Config:
     if asked.augment is not None and not asked.has_data:
         raise InputError("augment applies to files or your own instances, not to generated ones")
     files = [os.path.abspath(file) for file in asked.files]
@@ -99,7 +98,9 @@ def new_config(asked: Asked) -> Config:
         if settings.algorithm in TAUGHT and "teacher" not in given and _all_solved(config):
             config = replace(config, settings=replace(settings, teacher=STORED_SOLUTIONS))
     example = config.source.example()
-    _check(config, example)
+    if "batch" not in given:
+        config = with_batch_for(device, config, example)
+    _check(config, example, device)
     if dataset is not None or first is not None or config.recipe.from_outside:
         config = replace(config, shapes=Shapes.of(example))
     if first is not None:
@@ -209,33 +210,16 @@ def _problem(name: str, options: Mapping[str, Any], dataset: Dataset | None) -> 
     return problem
 
 
-def _check(config: Config, example: Rollouts) -> None:
+def _check(config: Config, example: Rollouts, device: str) -> None:
     settings, recipe, (low, high) = config.settings, config.recipe, config.sizes
     check_agent_suits(settings.agent, recipe, example)
     if recipe.one_size and low < high:
         raise InputError(f"{settings.agent} learns one size; give one, or use the agent pointer")
     if settings.algorithm in TAUGHT:
         _check_teacher(config)
-    if _step_bytes(settings, example, not recipe.reads_dense_edges(config.problem)) > MAX_BYTES:
-        raise InputError(
-            f"a step of {settings.batch:,} instances of size {high:,} would need over "
-            f"{MAX_BYTES / 1e9:.0f} GB; lower the size, batch, rollouts or width"
-        )
+    check_memory(config, example, device)
     if settings.batch * low < 2:
         raise InputError("a batch needs at least two nodes in all")
-
-
-def _step_bytes(settings: Settings, example: Rollouts, sparse: bool) -> float:
-    """Roughly. Each rollout's step, and each layer's node, keeps a row over the nodes and an
-    embedding."""
-    rows = example.batch.present.shape[1]
-    passes, stored = settings.batch * (settings.rollouts + 2 * settings.layers), 0
-    if settings.baseline == "preference":
-        stored = settings.batch * settings.rollouts**2 * BYTES_AN_ENTRY
-    if settings.algorithm == "ppo":  # it learns in minibatches, from a copy of every observation
-        passes = PPO_MINIBATCH * (1 + settings.layers)
-        stored = 2 * settings.batch * rows * sum(one.nbytes for one in example.observe().values())
-    return stored + passes * rows * ((0 if sparse else rows) + settings.width) * BYTES_AN_ENTRY
 
 
 def _check_teacher(config: Config) -> None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from co_gym.rollouts import Rollouts
@@ -11,6 +10,7 @@ from co_gym.rollouts import Rollouts
 from ..config import Config
 from ..decoding.play import Episodes, play, spread_starts
 from ..policies.base import Moment, Policy, log_probs_of
+from ..policies.transfer import HOST, upload, upload_floats
 from ..settings import AMONG_ROLLOUTS
 from .baselines import build_baseline
 from .learner import Learner
@@ -56,7 +56,8 @@ class Reinforce(Learner):
             sampled = episodes.log_probs[int(self.forces_starts) :].sum(axis=0)
             advantages, baseline_loss = preferences(episodes.returns, sampled, sharpness), 0
         else:
-            returns = torch.from_numpy(episodes.returns).to(fixed.nodes)
+            device = HOST if self.baseline.on_host else policy.device
+            (returns,) = upload_floats(device, episodes.returns)
             values, baseline_loss = self.baseline(batch, fixed, returns)
             advantages = (returns - values).cpu().numpy()
         if (
@@ -69,14 +70,18 @@ class Reinforce(Learner):
         if first is not None:
             logits = policy.decide(encoding, episodes.moments[0]).logits
             loss = loss + start_loss(log_probs_of(logits, first)[:, 0], advantages)
-        self.descend(loss + baseline_loss, step, share_used)
+        if isinstance(baseline_loss, Tensor):
+            policy_loss = loss.item()
+            self.descend(loss + baseline_loss, step, share_used)
+        else:
+            policy_loss = self.descend(loss, step, share_used)
         self.baseline.after_step(policy, step, rng, self.ranks)
 
         mean_return = episodes.returns.mean()
         return {
             "train_size": batch.size[0],
             "train_objective": mean_return if problem.maximize else -mean_return,
-            "loss": loss.item(),
+            "loss": policy_loss,
         }
 
     def _loss(
@@ -90,11 +95,11 @@ class Reinforce(Learner):
         if self.thins:
             count = 1 + int(self.policy.scored_share * weights.shape[1])
             queries, weights = thinned(weights, by_instance(episodes.log_probs), count, rng)
-            moment, steps = moment.at(torch.from_numpy(queries).to(moment.mask.device)), 1
+            moment, steps = moment.at(*upload(moment.mask.device, queries)), 1
             actions = np.take_along_axis(actions, queries, axis=1)
         logits = self.policy.decide(encoding, moment, steps=steps).logits
         log_probs = log_probs_of(logits, actions[None])[:, 0]
-        return -(log_probs * torch.from_numpy(weights).to(log_probs)).sum()
+        return -(log_probs * upload_floats(log_probs.device, weights)[0]).sum()
 
     def _grown(self, size: int, share_used: float) -> int:
         """Small instances are cheap and teach the shape of a whole solution, so they come first."""
@@ -129,7 +134,8 @@ def step_weights(
 
 def start_loss(log_probs: Tensor, advantages: np.ndarray) -> Tensor:
     """No sample says which forced start (B, K) to prefer, but their returns are all known."""
-    return -(log_probs.softmax(dim=1) * torch.from_numpy(advantages).to(log_probs)).sum(1).mean()
+    (gains,) = upload_floats(log_probs.device, advantages)
+    return -(log_probs.softmax(dim=1) * gains).sum(1).mean()
 
 
 def thinned(

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from ..policies.base import Moment, pointed_rows
+from ..policies.transfer import upload
 from .cross_entropy import CrossEntropy, Demonstration
 
 LAST_CHANCE = 0.5
@@ -42,10 +43,12 @@ class ScheduledSampling(CrossEntropy):
         sampler = torch.Generator(policy.device).manual_seed(int(rng.integers(2**63)))
         rows = pointed_rows(policy.layout, first.mask.shape[2], policy.device)
         moments, memory = [first], None
-        for moment, taught in zip(later, shown.actions, strict=False):
+        tosses = rng.random((len(later), *shown.actions.shape[1:])) >= chance
+        for moment, tossed, taught in zip(
+            later, *upload(policy.device, tosses, shown.actions), strict=False
+        ):
             logits, _, memory = policy.decide(encoding, moments[-1], memory)
             own = rows[(logits + gumbel_noise(logits, sampler)).argmax(dim=2)]
-            tossed = torch.from_numpy(rng.random(own.shape) >= chance).to(own.device)
             focus = moment.focus.clone()
             # Some problems do not always keep the last pick in focus.
             swapped = tossed & (focus[..., -1] == rows[taught])

@@ -22,7 +22,7 @@ from co_gym.workers.on_demand import OnDemand
 
 from ..agent import Agent, load_run, trained_agent
 from ..config import Config
-from ..devices import check_device
+from ..devices import check_device, explaining_memory
 from ..launch import under_torchrun
 from ..policies.recipe import TAUGHT
 from ..recipes import ALGORITHM_SETTINGS
@@ -68,11 +68,11 @@ def train(
             `subsets` or `recombine`.
         init: Start from the weights of `"pretrained"`, or of a run folder.
         minutes: The whole run's budget; 10 if `steps` is left out too.
-        steps: A budget in steps, with which a seed gives the same weights again.
+        steps: A budget in steps, with which a seed gives the same weights again on the CPU.
         resume: Continue the run in `out`. Whatever is left out is taken from that run.
         callback: Is given each row of `metrics.csv` as a dict, once its checkpoint is saved. If it
             returns `False`, training stops there.
-        device: `cpu` or `cuda`.
+        device: `cpu` or `cuda`. On a GPU the default batch may be larger.
         workers: A number of processes, or `"ray"`, to run the teacher and the references.
         tensorboard: Also log to `tensorboard/` in the run folder.
         progress: Show a progress bar.
@@ -103,7 +103,8 @@ def train(
                 # A kill may have come before the folder was made. The first command then starts it.
                 unborn = run.is_free and (problem or init or asked.has_data)
                 resume = (resume and not unborn) or ranks.created_before_restart(out)
-                config = resumed_config(run, asked) if resume else _fresh(run, asked)
+                own = _own_device(device, ranks)
+                config = resumed_config(run, asked) if resume else _fresh(run, asked, own)
                 if limit != Limit():
                     config = replace(config, limit=limit)
                 _check_ranks(config.settings.algorithm, ranks)
@@ -127,7 +128,8 @@ def train(
         from .loop import Reporting, run_training
 
         reporting = Reporting(progress, tensorboard, callback) if ranks.leads else Reporting()
-        policy = run_training(run, config, device, ranks, pool, reporting)
+        with explaining_memory(lambda: _what_to_lower(run, config)):
+            policy = run_training(run, config, device, ranks, pool, reporting)
     if ranks.leads:
         return load_run(out, device=device, network=network)
     return trained_agent(out, config, policy.eval())
@@ -147,11 +149,20 @@ def _joined() -> Iterator[Ranks]:
         group.leave()
 
 
-def _fresh(run: Run, asked: Asked) -> Config:
-    config = new_config(asked)
+def _fresh(run: Run, asked: Asked, device: str) -> Config:
+    config = new_config(asked, device)
     run.check_free()
     check_output(run.folder / CONFIG)
     return config
+
+
+def _what_to_lower(run: Run, config: Config) -> str:
+    batch, size = config.settings.batch, config.sizes[1]
+    kept = f"; --init {run.folder} carries over the weights of its last checkpoint"
+    return (
+        f"with a batch of {batch:,} instances of size {size:,}; start a new run with a lower "
+        f"--batch or --size{kept if run.started else ''}"
+    )
 
 
 def _check_ranks(algorithm: str, ranks: Ranks) -> None:

@@ -117,7 +117,7 @@ def test_the_pointer_generators_mixture_by_hand():
     chances = mixture(
         gate=torch.tensor([[[-math.log(3)]]]),
         vocabulary=torch.tensor([[[0.2, 0.4, 0.4]]]),
-        words=[0, 1, 5],
+        words=torch.tensor([0, 1, 5]),
         attention=torch.tensor([[[0, 0, 0.2, 0.4, 0.4]]]),
         writes=torch.tensor([[[0, 1, 1, 3, 1]]]),
         actions=6,
