@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
+from ..features import rollout_starts
 from ..inputs import distinct_indices
+from . import clique_moves
 from .graph import Family, as_mask, edges_within
 from .growing_set import GrowingSet
 
@@ -18,10 +21,19 @@ class Clique(GrowingSet):
     name = "clique"
     objective_name = "clique"
     joined = True
+    move_feature_count, most_described = clique_moves.COUNT, clique_moves.MOST_DESCRIBED
 
     # In a sparse random graph the largest clique is tiny, and greedy choice finds it.
     family: Family = "erdos-renyi"
     density: float = 0.5
+
+    def move_features(
+        self, batch: Arrays, state: Arrays, rows: np.ndarray, actions: np.ndarray
+    ) -> np.ndarray:
+        return clique_moves.move_features(
+            batch.offsets, batch.neighbours, batch.node_weights, state.instance, rows, actions,
+            rollout_starts(rows),
+        )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:
         members = distinct_indices(solution, instance.size, "nodes")

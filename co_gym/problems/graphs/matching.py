@@ -10,7 +10,9 @@ from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
 from ...support.kernels import kernel
+from ..features import MOST_DESCRIBED, rollout_starts
 from ..inputs import distinct_indices
+from . import matching_moves
 from .graph import GraphProblem, as_mask, edge_list, edges_within
 
 
@@ -24,6 +26,7 @@ class Matching(GraphProblem):
     objective_name = "weight"
     has_stop = True
     weights_on = "edges"
+    move_feature_count, most_described = matching_moves.COUNT, MOST_DESCRIBED
 
     def prepare(self, batch: Arrays) -> None:
         super().prepare(batch)
@@ -49,6 +52,14 @@ class Matching(GraphProblem):
             batch.offsets, batch.neighbours, batch.edge_weights, batch.top_degree,
             batch.top_weight, batch.size, state.instance, state.mask, state.marks, state.context,
             state.focus, state.open_degrees, state.matched, state.reward, state.done, actions,
+        )  # fmt: skip
+
+    def move_features(
+        self, batch: Arrays, state: Arrays, rows: np.ndarray, actions: np.ndarray
+    ) -> np.ndarray:
+        return matching_moves.move_features(
+            batch.offsets, batch.neighbours, batch.edge_weights, batch.top_weight, batch.size,
+            state.instance, state.open_degrees, state.focus, rows, actions, rollout_starts(rows),
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:

@@ -12,8 +12,9 @@ from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ...rollouts import Rollouts, replay
+from ..features import MOST_DESCRIBED, rollout_starts
 from ..inputs import checked_labels, numbers, scaled
-from . import bipartite, bound_propagation
+from . import bipartite, bound_propagation, program_moves
 from .bound_propagation import Program, Ranges
 from .program_data import program_data
 
@@ -44,6 +45,7 @@ class IntegerProgram(Problem):
     has_stop = True
     retires_nodes = True
     generator_options = ("family", "rows_per_variable", "upper_bound")
+    move_feature_count, most_described = program_moves.COUNT, MOST_DESCRIBED
 
     family: Literal["packing", "covering"] = "packing"
     """Packing is maximised and covering minimised. A user's model takes the family of its sense."""
@@ -172,6 +174,14 @@ class IntegerProgram(Problem):
         bound_propagation.step(
             Program.of(batch), Ranges.of(state), state.instance, state.context, state.focus,
             state.conflict, state.reward, state.done, state.failed, actions,
+        )  # fmt: skip
+
+    def move_features(
+        self, batch: Arrays, state: Arrays, rows: np.ndarray, actions: np.ndarray
+    ) -> np.ndarray:
+        return program_moves.move_features(
+            Program.of(batch), state.instance, state.low, state.high, state.least, state.most, rows,
+            actions, rollout_starts(rows),
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:

@@ -9,6 +9,8 @@ from ...arrays import Arrays
 from ...errors import whole_number
 from ...problem import Instance
 from ...support.kernels import kernel
+from ..features import MOST_DESCRIBED, rollout_starts
+from . import assignment_moves
 from .distances import EUCLIDEAN, MATRIX, MAX_MATRIX_SIZE, distance_matrix
 from .mixed_points import UNIFORM_SHARE, mixed_points
 from .tsp import TourProblem
@@ -23,6 +25,8 @@ class ATSP(TourProblem):
     max_size = MAX_MATRIX_SIZE
     stores_matrix = True
     generator_options = ("triangle", "distribution")
+    move_feature_count, most_described = assignment_moves.COUNT, MOST_DESCRIBED
+    needs_attention = True
 
     triangle: bool = False
     distribution: Literal["uniform", "mixed"] = "uniform"
@@ -37,6 +41,24 @@ class ATSP(TourProblem):
         if self.triangle:
             _shorten(costs)
         return Arrays(geometry=costs, metric=np.full(count, MATRIX))
+
+    def set_out(self, batch: Arrays) -> Arrays:
+        state = super().set_out(batch)
+        # The assignment that `move_features` keeps from step to step.
+        state.successors = np.full(batch.present.shape, -1, np.int32)
+        state.prices = np.zeros(batch.present.shape)
+        return state
+
+    def move_features(
+        self, batch: Arrays, state: Arrays, rows: np.ndarray, actions: np.ndarray
+    ) -> np.ndarray:
+        waiting = state.mask
+        if batch.blocked.any():  # a city still waits though no road leads there from here
+            waiting = np.where(batch.blocked[state.instance, None], state.allowed, waiting)
+        return assignment_moves.move_features(
+            batch.geometry, batch.unit, state.instance, waiting, state.focus, state.successors,
+            state.prices, rows, actions, rollout_starts(rows),
+        )  # fmt: skip
 
     def build(self, *args: Any, **kwargs: Any) -> Instance:
         return self.adopt(super().build(*args, **kwargs))

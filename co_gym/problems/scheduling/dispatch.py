@@ -10,6 +10,7 @@ Shapes are those of `shop_data`, with B shops and R rollouts. `own` is a row of 
 import numpy as np
 
 from ...support.kernels import kernel
+from ..features import squashed
 
 TIE = 1e-13
 """Times this close, as a share, are equal. So a change of unit does not change the mask."""
@@ -132,10 +133,3 @@ def dispatch(
                     marks[row, slot, 0] = squashed(durations[own, option] * scale)
                     marks[row, slot, 1] = squashed((start - makespan[row]) * scale / 2)
                     marks[row, slot, 2] = squashed(work[own, operation] * scale / 8)
-
-
-@kernel(inline="always")
-def squashed(value: float) -> float:
-    """Into -1 to 1, and nearly unchanged near 0."""
-    single = np.float32(value)
-    return single / (np.float32(1) + abs(single))  # type: ignore[return-value]

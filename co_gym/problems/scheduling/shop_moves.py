@@ -8,7 +8,7 @@ would finish if it never waited again.
 import numpy as np
 
 from ...support.kernels import kernel
-from .dispatch import squashed
+from ..features import squashed
 
 OWN, AHEAD, EACH_AHEAD = 30, 3, 5
 COUNT = OWN + AHEAD * EACH_AHEAD

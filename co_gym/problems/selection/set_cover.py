@@ -10,6 +10,7 @@ from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ...support.kernels import kernel
+from ..features import MOST_DESCRIBED, rollout_starts
 from ..inputs import (
     MAX_EXACT,
     checked_labels,
@@ -19,6 +20,7 @@ from ..inputs import (
     present_rows,
     scaled,
 )
+from . import cover_moves
 from .memberships import listed_keys, matrix_keys, random_keys, sparse
 
 ELEMENTS_A_SET = 4
@@ -40,6 +42,7 @@ class SetCover(Problem):
     objective_name = "cost"
     retires_nodes = True
     generator_options = ("density", "weighted")
+    move_feature_count, most_described = cover_moves.COUNT, MOST_DESCRIBED
 
     density: float | None = None
     """The chance that an element is in a set, beyond its first two. By default 0.05, and past 250
@@ -141,6 +144,14 @@ class SetCover(Problem):
             batch.costs, batch.elements, batch.largest, state.instance, state.mask, state.marks,
             state.context, state.focus, state.gains, state.covered, state.reward, state.done,
             actions,
+        )  # fmt: skip
+
+    def move_features(
+        self, batch: Arrays, state: Arrays, rows: np.ndarray, actions: np.ndarray
+    ) -> np.ndarray:
+        return cover_moves.move_features(
+            batch.element_starts, batch.element_sets, batch.costs, batch.elements, state.instance,
+            state.marks, state.gains, rows, actions, rollout_starts(rows),
         )  # fmt: skip
 
     def check(self, instance: Instance, solution: Solution) -> float:
