@@ -57,8 +57,8 @@ class NeuralSolver(ABC):
         """The agent's action on an env's observation, or an array of them for a vector env's.
 
         Args:
-            observation: As the env returned it. An LSTM or S2V-DQN agent remembers its episode,
-                so give it each step's observation in turn.
+            observation: As the env returned it. Some agents remember their episode, so give
+                them each step's observation in turn.
             rng: Sample the action with this generator, instead of taking the likeliest.
         """
         agent = self._acting_for(observation)

@@ -96,6 +96,7 @@ class Config:
         settings = asdict(self.settings)
         newer = {
             "own_settings": settings.pop("own") or None,
+            "move_features": settings.pop("move_features") or None,
             "data": self.data and asdict(self.data),
             "init": self.init,
             "shapes": self.shapes and asdict(self.shapes),
@@ -115,7 +116,8 @@ class Config:
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Config:
         problem = make_problem(stored["problem"], stored["options"])
-        settings = configure(Settings(), stored["settings"], "setting")
+        newer = {"move_features": stored.get("move_features", False)}
+        settings = configure(Settings(), stored["settings"] | newer, "setting")
         data, shapes = stored.get("data"), stored.get("shapes")
         return cls(
             problem,

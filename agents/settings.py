@@ -28,6 +28,8 @@ class Settings:
     learning_rate: float = 3e-3
     width: int = 64
     layers: int = 3
+    move_features: bool = False
+    """Whether the attention model reads them. A new run does, if its problem has any."""
     glimpses: int = 1
     clip: float = 10.0
     """A pointer's logits are clip × tanh(u); 0 leaves them unclipped."""

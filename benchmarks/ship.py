@@ -23,9 +23,15 @@ RUNS = HERE.parent / "runs" / "shipped"
 MIXED = "--option distribution=mixed"
 S2V = "--agent s2v-dqn --option family=mixed"
 TAUGHT = "--algorithm cross-entropy --teacher exact --reuse 2"
+SMALL = "--batch 8 --rollouts 16"
+FIRST_STAGES = {
+    "tsp": f"--size 30 170 {MIXED} --setting move_features=false --layers 6 "
+    "--learning-rate 0.002 --steps 26000"
+}
+"""Runs whose weights the agent starts from."""
 FLAGS = {
-    "tsp": f"--size 30 170 {MIXED} --layers 6 --learning-rate 0.002 --steps 26000",
-    "atsp": f"--size 20 70 {MIXED} --steps 2500",
+    "tsp": f"--size 50 150 {MIXED} --setting move_features=true --rollouts 16 --steps 1200",
+    "atsp": f"--size 20 60 {MIXED} --rollouts 16 --steps 1000",
     "cvrp": f"--size 30 80 {MIXED} --layers 5 --baseline shared --steps 12000",
     "vrp": f"--size 30 75 {MIXED} --option tight_fleets=0.1 --layers 4 --steps 6500",
     "sdvrp": f"--size 20 70 {MIXED} --baseline shared --steps 1300",
@@ -34,13 +40,13 @@ FLAGS = {
     "spctsp": "--size 20 50 --baseline shared --steps 1200",
     "vertex-cover": f"--size 50 100 {S2V} --layers 5 --return-steps 5 --steps 6000",
     "independent-set": f"--size 50 100 {S2V} --layers 5 --steps 3000",
-    "clique": f"--size 30 70 {S2V} --steps 1500",
+    "clique": f"--size 30 100 --option family=mixed {SMALL} --steps 600",
     "max-cut": f"--size 50 100 {S2V} --layers 5 --steps 10000",
-    "matching": "--size 20 70 --option family=mixed --steps 1000",
-    "set-cover": "--size 20 50 --steps 600",
+    "matching": f"--size 20 70 --option family=mixed {SMALL} --steps 300",
+    "set-cover": f"--size 20 60 {SMALL} --steps 400",
     "knapsack": "--size 20 100 --steps 1500",
     "max-sat": "--size 10 30 --steps 600",
-    "integer-program": "--size 10 50 --steps 1200",
+    "integer-program": "--size 10 40 --rollouts 16 --steps 800",
     "job-shop": "--size 12 30 --option machines=15 --option routing=mixed --steps 1600",
     "flexible-job-shop": "--size 8 24 --option routing=mixed --rollouts 16 --steps 1400",
     "sort": f"--size 5 50 {TAUGHT} --layers 1 --steps 600",
@@ -51,24 +57,39 @@ FLAGS = {
 }
 
 
-def train(problem: str) -> None:
-    folder, ledger = RUNS / problem, RUNS / f"{problem}.cpu-seconds"
-    flags = ["--problem", problem, *FLAGS[problem].split()]
-    command = [sys.executable, str(HERE.parent / "train.py"), *flags, "--out", str(folder)]
-    command += ["--workers", "1"] + ["--resume"] * folder.exists()
-    seconds = (float(ledger.read_text()) if folder.exists() else 0.0) - _children_seconds()
-    try:
-        subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-    finally:
-        seconds += _children_seconds()
-        ledger.write_text(f"{seconds:.0f}")
+def ship(problem: str) -> None:
+    flags, commands, seconds = ["--problem", problem, *FLAGS[problem].split()], [], 0.0
+    if problem in FIRST_STAGES:
+        first = ["--problem", problem, *FIRST_STAGES[problem].split()]
+        seconds += train(first, folder := f"{problem}-first")
+        commands.append([*first, "--out", folder])
+        flags += ["--init", folder]
+    seconds += train(flags, problem)
     card = {
-        "command": " ".join(["co-gym train", *flags]),
+        "command": " && ".join(" ".join(["co-gym train", *one]) for one in [*commands, flags]),
         "cpu_minutes": round(seconds / 60, 1),
         "processor": processor(),
     }
-    pack(Run(folder), WEIGHTS / problem)
+    pack(Run(RUNS / problem), WEIGHTS / problem)
     (WEIGHTS / problem / CARD).write_text(json.dumps(card, indent=1) + "\n")
+
+
+def train(flags: list[str], name: str) -> float:
+    """Finish the run of that name, and return all the CPU seconds that it has taken."""
+    run, ledger = Run(RUNS / name), RUNS / f"{name}.cpu-seconds"
+    seconds = float(ledger.read_text()) if ledger.exists() else 0.0
+    if run.started and run.read_checkpoint()[1].step == run.read_config().limit.steps:
+        return seconds
+    command = [sys.executable, str(HERE.parent / "train.py"), *flags, "--out", name]
+    command += ["--workers", "1"] + ["--resume"] * run.folder.exists()
+    RUNS.mkdir(parents=True, exist_ok=True)
+    seconds -= _children_seconds()
+    try:
+        subprocess.run(command, check=True, cwd=RUNS, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    finally:
+        seconds += _children_seconds()
+        ledger.write_text(f"{seconds:.0f}")
+    return seconds
 
 
 def pack(run: Run, folder: Path) -> None:
@@ -76,7 +97,8 @@ def pack(run: Run, folder: Path) -> None:
     arrays, progress = run.read_checkpoint()
     shutil.rmtree(folder, ignore_errors=True)
     packed = Run(folder)
-    packed.create(run.read_config())
+    config = run.read_config()
+    packed.create(replace(config, init=config.init and Path(config.init).name))
     policy = {name: array for name, array in arrays.items() if name.startswith("policy.")}
     packed.write_checkpoint(policy, replace(progress, rng_state=None))
 
@@ -90,4 +112,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problems", nargs="+", choices=FLAGS)
     for name in parser.parse_args().problems:
-        train(name)
+        ship(name)

@@ -8,7 +8,6 @@ import argparse
 import json
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
@@ -16,7 +15,6 @@ from common import HERE, RESULTS, save
 
 import co_gym
 import co_gym_agents as agents
-from co_gym.problems import VRP
 from co_gym.problems.vrp.vrp import Variant
 
 WORK = HERE.parent / "runs" / "vrp"
@@ -91,27 +89,18 @@ def firm() -> dict[str, Any]:
     return compare(solvers, firm_days(64, 1))
 
 
-@dataclass(frozen=True)
-class Featureless(VRP):
-    name = "featureless-vrp"
-    move_features = None
-
-
 def features() -> dict[str, Any]:
     """What the moves' features add to the attention model, in about a CPU minute of training."""
-    co_gym.register(Featureless)
-    trials = {
-        "attention with features": ("vrp", "attention", 250),
-        "attention alone": (Featureless.name, "attention", 450),
-        "features alone": ("vrp", "scorer", 200),
+    trials: dict[str, dict[str, Any]] = {
+        "with features": {"steps": 250},
+        "without": {"steps": 450, "move_features": False},
     }
-    found = {}
-    for name, (problem, agent, steps) in trials.items():
+    found, days = {}, co_gym.Dataset.generate("vrp", size=SIZE, count=256, seed=1234)
+    for name, settings in trials.items():
         shutil.rmtree(WORK / name, ignore_errors=True)
-        days = co_gym.Dataset.generate(problem, size=SIZE, count=256, seed=1234)
-        trained = agents.train(problem, size=SIZE, agent=agent, steps=steps, out=WORK / name)
+        trained = agents.train("vrp", size=SIZE, out=WORK / name, **settings)
         lengths = [co_gym.solve(day, trained, decode="greedy").objective for day in days]
-        found[name] = {"steps": steps, "mean": np.mean(lengths)}
+        found[name] = settings | {"mean": np.mean(lengths)}
     return found
 
 

@@ -32,7 +32,7 @@ class Episodes:
     def logits(self, seen: Observations) -> np.ndarray:
         policy = self.policy
         logits, values, self.memory = policy.decide(
-            self.encoding, policy.moment_in(seen), self.memory
+            self.encoding, policy.moment_in(self.encoding, seen), self.memory
         )
         found = logits[:, 0].cpu().numpy()
         if policy.gives_values and policy.layout.has_stop:

@@ -205,7 +205,7 @@ class Policy(nn.Module, Decider):
         """On the host. `decide` takes it on the `moment_device`."""
         return Moment.of(rollouts, HOST, copy, self.reads_moves)
 
-    def moment_in(self, seen: Mapping[str, np.ndarray]) -> Moment:
+    def moment_in(self, encoding: Any, seen: Mapping[str, np.ndarray]) -> Moment:
         return Moment.seen_in(seen, self.layout, self.moment_device)
 
     def actor(self, problem: Problem) -> Any:

@@ -20,7 +20,7 @@ from .base import Decision, Fixed, Moment, pointed_rows
 from .fast_attention import FastAttentionPolicy
 from .fused_decoder import Encoding
 from .move_table import MoveTable
-from .scorer import INPUT_GAIN, _choices
+from .scorer import INPUT_GAIN, legal_choices
 from .transfer import HOST
 
 HIDDEN = 32
@@ -45,10 +45,7 @@ class MoveAttentionPolicy(FastAttentionPolicy):
         self.layout = layout
         self.from_features = nn.Parameter(torch.randn(feature_count, HIDDEN) / feature_count**0.5)
         self.from_node = nn.Linear(width, HIDDEN + MARKED_WIDTH)
-        # The hidden layer's bias, and the weights that read it and the features.
-        self.from_query = nn.Linear(width, 2 * HIDDEN + feature_count)
-        with torch.no_grad():
-            self.from_query.weight[HIDDEN:] = self.from_query.bias[HIDDEN:] = 0
+        self.from_query = reading_layer(width, feature_count)
 
     def encode(self, fixed: Fixed) -> Any:
         nodes, relations = self.embedded(fixed)
@@ -63,7 +60,7 @@ class MoveAttentionPolicy(FastAttentionPolicy):
         """Its `moves` (B, Q) say where each query's features begin in the encoding's table."""
         problem: Any = rollouts.problem
         state = rollouts.state
-        _, rows, actions = _choices(state.mask, state.done)
+        _, rows, actions = legal_choices(state.mask, state.done)
         features = problem.move_features(rollouts.batch, state, rows, actions) if len(rows) else 0
         starts = encoding.table.add(rows, features, len(state), keep=copy)
         moves = torch.from_numpy(starts.reshape(len(rollouts.batch), -1))
@@ -124,12 +121,25 @@ class MoveAttentionPolicy(FastAttentionPolicy):
             mask = mask & (given >= 0)[..., None]
             places = torch.where(mask, given[..., None] + mask.cumsum(dim=2) - 1, 0)
             features = encoding.table.on(mask.device)[places]
-        inputs = INPUT_GAIN * features
-        bias, from_hidden, from_inputs = gates.tensor_split([HIDDEN, 2 * HIDDEN], dim=2)
-        by_action = encoding.by_action.index_select(1, rows)
-        hidden = (inputs @ self.from_features + by_action[:, None] + bias[:, :, None]).relu()
-        scores = hidden @ from_hidden[..., None] + inputs @ from_inputs[..., None]
-        return torch.where(mask, scores[..., 0], 0)
+        own = encoding.by_action.index_select(1, rows)[:, None]
+        return torch.where(mask, move_scores(features, own, gates, self.from_features), 0)
+
+
+def reading_layer(width: int, feature_count: int) -> nn.Linear:
+    """From a query to its gates: the hidden layer's bias, and the weights that read that layer and
+    the features. Those start at 0, so the features change nothing until they have been learned."""
+    layer = nn.Linear(width, 2 * HIDDEN + feature_count)
+    with torch.no_grad():
+        layer.weight[HIDDEN:] = layer.bias[HIDDEN:] = 0
+    return layer
+
+
+def move_scores(features: Tensor, own: Tensor, gates: Tensor, weights: Tensor) -> Tensor:
+    """(B, Q, M) for M moves a query, with `features` (B, Q, M, F) and their nodes' `own` (·, H)."""
+    inputs = INPUT_GAIN * features
+    bias, from_hidden, from_inputs = gates[:, :, None].tensor_split([HIDDEN, 2 * HIDDEN], dim=3)
+    hidden = (inputs @ weights).add_(own).add_(bias).relu_()
+    return (hidden * from_hidden).sum(dim=3) + (inputs * from_inputs).sum(dim=3)
 
 
 @kernel(nogil=True, fastmath=FAST_MATH | {"nsz"}, error_model="numpy")

@@ -77,7 +77,8 @@ class OwnNetwork(Policy):
         try:
             with self.playing():
                 fixed = self.fixed_in(seen)
-                self.decide(self.encode(fixed), self.moment_in(seen))
+                encoding = self.encode(fixed)
+                self.decide(encoding, self.moment_in(encoding, seen))
         except InputError as error:
             return str(error)
         except Exception as error:
@@ -108,7 +109,7 @@ class OwnNetwork(Policy):
         return super().observe(rollouts)._replace(opening=opening)
 
     def fixed_in(self, first: Mapping[str, np.ndarray]) -> Fixed:
-        opening = self.moment_in(first)
+        opening = self.moment_in(None, first)
         return super().fixed_in(first)._replace(opening=opening)
 
     def encode(self, fixed: Fixed) -> Encoding:

@@ -46,6 +46,8 @@ class Preset:
     values: Mapping[str, Any] = field(default_factory=dict)
     """The defaults of the settings."""
     tuning: Tuning = Tuning()
+    takes_move_features: Callable[[Rollouts], bool] = lambda example: False
+    """Whether the setting `move_features` applies to instances like this one."""
 
 
 @dataclass(frozen=True)

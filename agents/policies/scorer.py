@@ -52,7 +52,7 @@ class Weights(NamedTuple):
 
     def logits(self, rollouts: Rollouts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(R, A), and the rows (L,) and features (L, F) of the moves that were scored."""
-        logits, rows, actions = _choices(rollouts.state.mask, rollouts.state.done)
+        logits, rows, actions = legal_choices(rollouts.state.mask, rollouts.state.done)
         if not len(rows):
             return logits, rows, np.zeros((0, len(self.skip)), np.float32)
         problem: Any = rollouts.problem
@@ -76,6 +76,9 @@ class ScoresMoves(Decider):
         count = getattr(rollouts.problem, "move_feature_count", 0)
         if count != self.feature_count:
             return f"its moves have {count} features, and the agent reads {self.feature_count}"
+        size, most = rollouts.batch.size.max(), getattr(rollouts.problem, "most_described", np.inf)
+        if size > most:
+            return f"its size is {size:,}, and the limit is {most:,}"
         return super().refuse(rollouts)
 
     def breadth(self, rollouts: Rollouts) -> int:
@@ -123,13 +126,13 @@ class _Actor(NamedTuple):
 
     def logits(self, seen: Mapping[str, np.ndarray]) -> np.ndarray:
         mask = np.ascontiguousarray(seen["action_mask"])
-        logits, rows, actions = _choices(mask, np.zeros(len(mask), np.bool_))
+        logits, rows, actions = legal_choices(mask, np.zeros(len(mask), np.bool_))
         _score(*self.weights, seen["moves"][rows, actions], rows, actions, logits)
         return logits
 
 
 @kernel(nogil=True)
-def _choices(mask: np.ndarray, done: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def legal_choices(mask: np.ndarray, done: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Logits (R, A) that are 0 where legal, and the legal moves of the rollouts with a choice."""
     logits = np.empty(mask.shape, np.float32)
     rows, actions, count = np.empty(mask.size + 1, np.int64), np.empty(mask.size + 1, np.int64), 0

@@ -18,6 +18,7 @@ from ..shipped import shipped_for
 
 RATE_SHARE = 1 / 3
 """Of the agent's usual learning rate."""
+MOVE_LAYERS = "from_features", "from_node.", "from_query."
 
 
 def init_name(init: Any) -> str:
@@ -55,7 +56,7 @@ class FirstWeights:
         asked = changed(theirs, recipe, {name: given[name] for name in names if name in given})
         had, wanted = ({**asdict(one), **one.own} for one in (theirs, asked))
         for name in names:
-            if wanted[name] != had[name]:
+            if wanted[name] != had[name] and not (name == "move_features" and wanted[name]):
                 raise InputError(
                     f"the weights of {self.shown} are for {name} {had[name]}, not {wanted[name]}"
                 )
@@ -77,5 +78,9 @@ class FirstWeights:
         self.load_into(config.new_policy())
 
     def load_into(self, policy: Any) -> None:
-        if mismatch := policy.load_arrays(self.run.read_weights()):
+        weights = self.run.read_weights()
+        if not self.config.settings.move_features:  # the new network may have a layer for them
+            own = {name: one.cpu().numpy() for name, one in policy.state_dict().items()}
+            weights = {name: own[name] for name in own if name.startswith(MOVE_LAYERS)} | weights
+        if mismatch := policy.load_arrays(weights):
             raise InputError(f"the weights of {self.shown} do not fit this network: {mismatch}")

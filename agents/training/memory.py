@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from co_gym.capabilities import DescribesMoves
 from co_gym.errors import InputError
 from co_gym.instances.sizes import MAX_NODES_AT_ONCE
 from co_gym.rollouts import MAX_DENSE_ENTRIES, Rollouts
@@ -45,7 +44,7 @@ def with_batch_for(device: str, config: Config, example: Rollouts) -> Config:
     """
     settings = config.settings
     suits = settings.algorithm == "reinforce" and settings.preset == "fast"
-    if device == "cpu" or not suits or isinstance(config.problem, DescribesMoves):
+    if device == "cpu" or not suits or settings.move_features or config.recipe.player:
         return config
     rows = example.batch.present.shape[1]
     for batch in (factor * settings.batch for factor in GPU_BATCH_FACTORS):

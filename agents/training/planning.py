@@ -98,6 +98,7 @@ def new_config(asked: Asked, device: str = "cpu") -> Config:
         if settings.algorithm in TAUGHT and "teacher" not in given and _all_solved(config):
             config = replace(config, settings=replace(settings, teacher=STORED_SOLUTIONS))
     example = config.source.example()
+    config = _with_move_features(config, example, given)
     if "batch" not in given:
         config = with_batch_for(device, config, example)
     _check(config, example, device)
@@ -118,6 +119,16 @@ def _suits_the_scorer(problem: Problem, given: Mapping[str, Any]) -> bool:
     known = given.get("algorithm", "reinforce") in recipe.algorithms
     meant = isinstance(problem, DescribesMoves) and not hasattr(problem, "needs_attention")
     return meant and known and given.get("preset", "fast") == "fast"
+
+
+def _with_move_features(config: Config, example: Rollouts, given: Mapping[str, Any]) -> Config:
+    """A network that can read them does so, unless it is told not to."""
+    able = config.recipe.presets[config.settings.preset].takes_move_features(example)
+    if config.settings.move_features and not able and config.init is None:
+        raise InputError("move_features needs the fast preset, and instances that have them")
+    if able and "move_features" not in given:
+        return replace(config, settings=replace(config.settings, move_features=True))
+    return config
 
 
 def resumed_config(run: Run, asked: Asked) -> Config:

@@ -29,6 +29,7 @@ from co_gym_agents.training import dqn, loop, reinforce
 from co_gym_agents.training.planning import Asked, new_config
 
 SMALL = {"batch": 3, "width": 16}
+PLAIN = {"move_features": False}
 HOMES = {"s2v-dqn": "vertex-cover", "scorer": "job-shop"}
 
 
@@ -42,7 +43,7 @@ class Own(torch.nn.Module):
 
 
 NETWORKS = [(HOMES.get(agent, "knapsack"), {"agent": agent}) for agent in BUILT_IN] + [
-    ("tsp", {"agent": "attention"}),
+    ("tsp", {"agent": "attention"}),  # it reads a spanning tree
     ("tsp", {"agent": "Own"}),
     ("job-shop", {"agent": "attention"}),  # it reads the moves' features
     ("knapsack", {"agent": "attention", "preset": "paper"}),
@@ -107,7 +108,7 @@ def test_the_device_draws_what_the_host_draws(temperature):
 
 
 def test_a_tsp_step_uploads_once_a_move_and_reads_back_only_actions():
-    config, episodes = config_of("tsp", 50, batch=2, width=16), 2 * 32
+    config, episodes = config_of("tsp", 50, batch=2, width=16, **PLAIN), 2 * 32
     with fake_gpu() as gpu:
         learner = loop._new_learner(config, "cuda")
         traffic = gpu.count_afresh()
@@ -190,7 +191,9 @@ def test_a_decoder_reads_back_only_its_choices(tsp_run, decode, reads):
         agent = agents.load(tsp_run, device="cuda")
         traffic = gpu.count_afresh()
         agent.solve(instance, decode=decode, samples=None if decode == "greedy" else 3)
-    assert (traffic.uploads, traffic.blocking_uploads, traffic.reads) == (1 + 12, 0, reads)
+    the_map = [12 * 8, 12]  # read once, for the spanning trees
+    assert (traffic.uploads, traffic.blocking_uploads) == (1 + 12, 0)
+    assert traffic.reads == the_map + reads
 
 
 def test_an_overdue_episode_is_finished_on_the_host():
@@ -234,10 +237,11 @@ def test_an_agent_on_the_device_acts_in_an_env(problem, agent):
 @pytest.mark.parametrize(
     ("gigabytes", "problem", "size", "settings", "batch"),
     [
-        (24, "tsp", 50, {}, 128),
-        (4, "tsp", 50, {}, 64),
-        (24, "tsp", 400, {}, 16),
-        (24, "tsp", 50, {"batch": 5}, 5),
+        (24, "tsp", 50, PLAIN, 128),
+        (4, "tsp", 50, PLAIN, 64),
+        (24, "tsp", 400, PLAIN, 16),
+        (24, "tsp", 50, PLAIN | {"batch": 5}, 5),
+        (24, "tsp", 50, {}, 16),
         (24, "tsp", 50, {"preset": "paper"}, 512),
         (24, "tsp", 10, {"algorithm": "cross-entropy"}, 64),
         (24, "job-shop", 5, {}, 16),
@@ -266,7 +270,7 @@ def test_a_larger_gpu_decodes_more_instances_together(tsp_run, monkeypatch):
             agent = agents.load(tsp_run, device="cuda")
             traffic = gpu.count_afresh()
             list(agent.answers(instances, Request()))
-        batches.append(traffic.reads[0] // 8)
+        batches.append(traffic.reads[-1] // 8)
     assert batches == [1, 2, 4]
 
 
@@ -280,7 +284,7 @@ def test_running_out_of_memory_is_one_line_and_the_run_can_go_on(cli, tmp_path, 
 
     with fake_gpu() as gpu, monkeypatch.context() as patch:
         patch.setattr(reinforce.Reinforce, "learn", fill_up)
-        flags = "--problem", "tsp", "--size", 5, "--steps", 2, "--width", 16, "--out", run
+        flags = "--problem", "knapsack", "--size", 5, "--steps", 2, "--width", 16, "--out", run
         status, _, errors = cli("train", *flags, "--device", "cuda")
     assert status == 2
     assert errors.splitlines()[-1] == (
