@@ -1,6 +1,7 @@
 """Check an observation that a user hands to an agent."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,8 @@ def checked_batch(
             "this agent reads the moves' features; make the env with move_features=True"
         )
     width = problem.move_feature_count if policy.reads_moves else 0
-    wanted: Any = Shapes(policy.layout, 0, rows, actions, width).observation_space()
     seen = {}
-    for key, box in wanted.items():
+    for key, box in _boxes(Shapes(policy.layout, 0, rows, actions, width)):
         array = np.asarray(observation.get(key, ()), box.dtype)
         seen[key] = array[None] if single else array
         if seen[key].shape[1:] != box.shape:
@@ -35,3 +35,8 @@ def checked_batch(
                 f"{seen[key].shape[1:]}, not {box.shape}"
             )
     return seen, single
+
+
+@lru_cache(maxsize=8)  # making a space takes far longer than a small agent's decision
+def _boxes(shapes: Shapes) -> list[tuple[str, Any]]:
+    return list(shapes.observation_space().items())

@@ -21,8 +21,7 @@ class Pretrained(NeuralSolver):
 
     def __init__(self, problem: str | None, device: str) -> None:
         super().__init__(PRETRAINED)
-        if problem is not None:
-            shipped_for(problem)
+        self._folder = None if problem is None else shipped_for(problem).name
         self._problem, self._device = problem, device
         self._loaded: dict[str, Agent] = {}
 
@@ -44,9 +43,9 @@ class Pretrained(NeuralSolver):
         return self._agent_for(instance).preferences(instance, actions)
 
     def _acting_for(self, observation: Any) -> Agent:
-        if self._problem is None:
+        if self._folder is None:
             raise InputError('act needs to know the problem: load("pretrained", problem=NAME)')
-        return self._load(shipped_for(self._problem).name)
+        return self._load(self._folder)
 
     def _agent_for(self, instance: Instance) -> Agent:
         """Its problem's own, unless that needs points where none fit the costs, and the agent
