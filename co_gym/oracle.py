@@ -106,8 +106,16 @@ class Oracle:
             self._played.append(action)
 
 
+def best_actions(oracle: Oracle) -> list[int]:
+    """An episode without regret, or none if every episode fails."""
+    actions: list[int] = []
+    while (optimal := oracle.moves(actions).optimal).any():
+        actions.append(int(optimal.argmax()))
+    return actions
+
+
 def check_within_reach(problem: Problem, size: int) -> None:
-    if problem.hides_outcomes:
+    if problem.hides_outcomes and not entry_of(problem.name).oracle.expected:
         raise InputError(f"{problem.name} has no oracle, since part of it is revealed only in play")
     if size > (limit := entry_of(problem.name).oracle.limit(problem)):
         raise InputError(f"the oracle takes {problem.name} up to size {limit}, not {size}")

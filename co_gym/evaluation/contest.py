@@ -15,6 +15,7 @@ from ..support.progress import collect
 from ..workers.base import HERE, WARM_UP_SECONDS, Workers
 from .cases import Case
 from .entrants import Entrant, Run
+from .foresight import REGRET, UNFORESEEABLE, split_gaps
 from .record import Record, Standing, Worst
 from .references import Reference, references
 from .statistics import Score, summarise_runs
@@ -69,12 +70,17 @@ class Contest:
         best = self._references(cases, next(exact, None))
         for own in every:
             best = list(map(Reference.updated, best, own))
+        scored = [list(map(Score.of, own, best)) for own in every]
+        if self.entry.oracle.expected:
+            splits = map(split_gaps, zip(*every, strict=True), zip(*scored, strict=True))
+            collect(splits, len(cases), f"regrets, size {cases[0].instance.size}", self.progress)
 
+        remaining = iter(scored)
         for entrant, standing, outcome in zip(
             self.entrants, self.record.standings, outcomes, strict=True
         ):
             size = cases[0].instance.size
-            scores = standing.scores[size] = [list(map(Score.of, own, best)) for own in outcome]
+            scores = standing.scores[size] = [next(remaining) for _ in outcome]
             label = {"size": size} | _label(entrant, outcome[0][0])
             self.record.results.append(label | _summary(entrant, scores))
             for run, own, own_scores in zip(entrant.runs, outcome, scores, strict=True):
@@ -132,6 +138,8 @@ class Contest:
                 "run": run.name,
                 "best_of": result.best_of,
             }
+            if self.entry.oracle.expected:
+                row |= {name: score.metrics.get(name) for name in (REGRET, UNFORESEEABLE)}
             if self.record.settings["keep_solutions"]:
                 row["solution"] = result.solution
             self.record.instances.append(row)

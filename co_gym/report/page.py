@@ -109,7 +109,8 @@ class _Report:
 
     def regrets(self) -> Iterator[Markup]:
         yield note(
-            "A step's regret is what it takes off the best solution that can still be reached."
+            "A step's regret is what it takes off the best solution that can still be reached. "
+            "Where outcomes are hidden, it is what it takes off the best policy's expected result."
         )
         drawn, left_out = 0, {}
         for size in self.all_sizes:

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..catalog import entry_of
 from ..catalog.outside import built_in_base
 from ..errors import InputError
 from ..evaluation.record import number_text, solver_title
 from ..evaluation.statistics import gap, matches, same_value
-from ..oracle import Oracle
+from ..oracle import Oracle, best_actions
 from ..problem import Instance
 from ..result import Result, checked
 from ..solvers.base import Answer, Explains, Request, Solver
@@ -34,7 +35,10 @@ class Comparison:
             self.oracle, self.no_oracle = Oracle(instance), ""
         except InputError as error:
             self.oracle, self.no_oracle = None, f"No regret is shown: {error}."
-        self.best = _best(instance, found, self.oracle)
+        self.hindsight = _with_hindsight(instance)
+        """The best that one could do who saw the hidden outcomes, if any are hidden."""
+        knows_all = None if instance.problem.hides_outcomes else self.oracle
+        self.best = self.hindsight or _best(instance, found, knows_all)
 
         self.human = Track("you", instance, []) if with_human else None
         self.played = [] if self.human is None else [self.human]
@@ -51,7 +55,12 @@ class Comparison:
             self.played.append(track)
         self.reference = None
         best = Track.of("optimum" if self.best.status == "optimal" else "best found", self.best)
-        if best.actions and (with_human or not all(one is self.best for one in found)):
+        if self.hindsight is not None:
+            best.title, best.note = "with hindsight", "No policy could have known what would come."
+            best.verdict = _objective_text(self.best)
+            best.verdict += ": a bound on every policy" * (self.best.status == "optimal")
+            self.reference = best if best.actions else None
+        elif best.actions and (with_human or not all(one is self.best for one in found)):
             finder = solver_title(self.best.solver, best_of=self.best.best_of)
             best.verdict, best.note = self._verdict(self.best), f"Found by {finder}."
             self.reference = best
@@ -88,10 +97,12 @@ class Comparison:
         problem, best = self.instance.problem, self.best
         if result.objective is None:
             return "No feasible solution"
-        said = f"{problem.objective_name.capitalize()} {number_text(result.objective)}"
+        said = _objective_text(result)
         if best.objective is None:
             return said
         shortfall = gap(result.objective, best.objective, problem.maximize)
+        if best is self.hindsight and matches(result, best.objective):
+            return f"{said}: as good as with hindsight"
         if best.status == "optimal" and matches(result, best.objective):
             return f"{said}: proved optimal"
         if same_value(result.objective, best.objective):
@@ -99,8 +110,21 @@ class Comparison:
         amount = f"{abs(shortfall):.2%}"
         if not best.objective or amount == "0.00%":
             amount = number_text(abs(result.objective - best.objective))
-        target = "optimum" if best.status == "optimal" else "best found"
-        return f"{said}: {amount} {'worse' if shortfall > 0 else 'better'} than the {target}"
+        target = "the optimum" if best.status == "optimal" else "the best found"
+        target = "with hindsight" if best is self.hindsight else target
+        return f"{said}: {amount} {'worse' if shortfall > 0 else 'better'} than {target}"
+
+
+def _objective_text(result: Result) -> str:
+    return f"{result.instance.problem.objective_name.capitalize()} {number_text(result.objective)}"
+
+
+def _with_hindsight(instance: Instance) -> Result | None:
+    solver, request = entry_of(instance.problem.name).hindsight, Request(REFERENCE_SECONDS)
+    if solver is None or solver.refuse(instance, request):
+        return None
+    result = next(results("hindsight", solver, [instance], request))
+    return result if result.feasible else None
 
 
 def _infeasible(instance: Instance) -> InputError:
@@ -130,9 +154,7 @@ def _best(instance: Instance, found: Sequence[Result], oracle: Oracle | None) ->
 
 
 def _best_play(instance: Instance, oracle: Oracle) -> Result:
-    actions: list[int] = []
-    while (optimal := oracle.moves(actions).optimal).any():
-        actions.append(int(optimal.argmax()))
+    actions = best_actions(oracle)
     solution = instance.problem.solution(instance, actions) if actions else None
     return checked(instance, "the oracle", Answer(solution, actions=actions), 0)
 

@@ -97,6 +97,7 @@ def _draw_verdict(canvas: Canvas, track: Track, scene: Scene, step: int) -> None
     elif step in track.better:
         name, regret = move_name(canvas, scene, track.actions[step]), track.regrets[step]
         cost = "leads to failure" if regret == np.inf else f"costs {regret:,.4g}"
+        cost += " on average" * scene.instance.problem.hides_outcomes
         canvas.cross((MARGIN + 6, VERDICT_Y), 7, VERMILION, 2)
         said, at = f"next: {name}, which {cost}", (MARGIN + 18, VERDICT_Y)
         left = MARGIN + 36 + canvas.text(said, at, 13, INK, "midleft", room=INNER * 0.6)
@@ -112,7 +113,8 @@ def _draw_verdict(canvas: Canvas, track: Track, scene: Scene, step: int) -> None
 def _draw_regrets(canvas: Canvas, track: Track, step: int) -> None:
     regrets, first = np.array(track.regrets), track.first_costly
     total = regrets.sum()
-    heading = "regret by step" + (f", {total:,.4g} in all" if 0 < total < np.inf else "")
+    heading = "expected " * track.instance.problem.hides_outcomes + "regret by step"
+    heading += f", {total:,.4g} in all" if 0 < total < np.inf else ""
     canvas.text(heading, (MARGIN, STRIP_TOP - 16), 12, MUTED, "midleft")
     said = "no costly move" if first is None else f"▼ first costly move: step {first + 1}"
     canvas.text(

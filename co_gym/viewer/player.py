@@ -146,6 +146,9 @@ class Player:
         if key in (pygame.K_LEFT, pygame.K_BACKSPACE) and track.actions:
             track.actions.pop()
             self.message = ""
+            if track.instance.problem.hides_outcomes:
+                track.title = "you, with undo"
+                self.message = "You have seen what came next, which no policy can."
         elif key in (pygame.K_RETURN, pygame.K_KP_ENTER):
             if track.instance.problem.has_stop and scene.legal[-1]:
                 track.actions.append(len(scene.legal) - 1)

@@ -18,6 +18,8 @@ is -inf where the episode must fail, and anything where the action is masked."""
 class Valuation:
     build: Callable[[Instance], Values]
     max_size: int
+    expected: bool = False
+    """Whether its values are expectations over what is still hidden, under the best policy."""
 
     def limit(self, problem: Problem) -> int:
         """The largest size under the problem's options."""
