@@ -4,13 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .live_matching import Matcher
     from .loading import load
     from .registry import register
     from .training.start import train
 
-__all__ = ["load", "register", "train"]
+__all__ = ["Matcher", "load", "register", "train"]
 
-_HOMES = {"load": ".loading", "register": ".registry", "train": ".training.start"}
+_HOMES = {
+    "Matcher": ".live_matching",
+    "load": ".loading",
+    "register": ".registry",
+    "train": ".training.start",
+}
 
 
 def __getattr__(name: str) -> Any:

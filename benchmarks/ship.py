@@ -49,6 +49,8 @@ FLAGS = {
     "integer-program": "--size 10 40 --rollouts 16 --steps 800",
     "job-shop": "--size 12 30 --option machines=15 --option routing=mixed --steps 1600",
     "flexible-job-shop": "--size 8 24 --option routing=mixed --rollouts 16 --steps 1400",
+    "online-matching": f"--size 8 11 {MIXED} --algorithm cross-entropy --teacher stochastic-dp "
+    "--reuse 6 --steps 2000",
     "sort": f"--size 5 50 {TAUGHT} --layers 1 --steps 600",
     "convex-hull": f"--size 5 50 {TAUGHT} --steps 1500",
     "delaunay": f"--size 5 15 {TAUGHT} --steps 2000",

@@ -174,6 +174,16 @@ def test_a_person_clicks_a_tour_in_a_resized_window_and_is_scored(capsys):
     ]
 
 
+def test_a_person_who_undoes_after_seeing_what_came_is_marked():
+    day = co_gym.make_instance("online-matching", weights=[[1]], rates=[2], arrivals=[(0, 0)] * 2)
+    player = Player(iter([compare(day, "greedy", human=True)]))
+    player.draw()
+    click(player, 0)
+    assert (player.human.title, player.human.actions) == ("you", [0])
+    press(player, pygame.K_LEFT)
+    assert (player.human.title, player.human.actions) == ("you, with undo", [])
+
+
 @pytest.mark.parametrize("name", CATALOG)
 def test_every_problem_can_be_played_by_clicks_and_no_label_covers_another(name, monkeypatch):
     (instance,) = make_problem(name, {}).test_instances(0, 1, 4 if name == "delaunay" else 6)

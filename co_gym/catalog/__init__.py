@@ -8,7 +8,17 @@ import gymnasium as gym
 from ..errors import InputError, look_up
 from ..problem import Instance, Problem
 from ..support.options import configure
-from . import graphs, logic, routing, scheduling, selection, sequences, vehicles, vrp
+from . import (
+    graphs,
+    logic,
+    online_matching,
+    routing,
+    scheduling,
+    selection,
+    sequences,
+    vehicles,
+    vrp,
+)
 from .entry import Entry
 
 CATALOG: dict[str, Entry] = {}
@@ -61,6 +71,16 @@ def make_instance(
         raise InputError(f"make_instance({problem!r}): {error}") from error
 
 
-for _family in (routing, vehicles, vrp, graphs, selection, logic, sequences, scheduling):
+for _family in (
+    routing,
+    vehicles,
+    vrp,
+    graphs,
+    selection,
+    logic,
+    sequences,
+    scheduling,
+    online_matching,
+):
     for _entry in _family.ENTRIES:
         add(_entry)

@@ -62,7 +62,7 @@ def read(
         notes += reading.notes
         return given(Dataset._of(reading.joined()), problem)
     table, instances, references = KnownValues(known), [], []
-    for file, solutions in with_solutions(_listed(paths, known, notes, roads)):
+    for file, solutions in with_solutions(_listed(paths, known, notes, roads, options)):
         row = table.find(file, problem)
         if row.rounding not in (None, options.get("rounding", row.rounding)):
             raise InputError(f"the value of {file} in {known} is for rounding={row.rounding}")
@@ -79,13 +79,14 @@ def read(
 
 
 def _listed(
-    paths: Sequence[PathLike], known: PathLike, notes: Notes, roads: Roads | None
-) -> list[str]:
+    paths: Sequence[PathLike], known: PathLike, notes: Notes, roads: Roads | None,
+    options: dict[str, Any],
+) -> list[str]:  # fmt: skip
     """The table of known values may lie in a folder of instances."""
     files = []
     for path in (os.fspath(one) for one in paths):
         skipped: list[str] = []
-        files += instance_files(path, skipped, roads)
+        files += instance_files(path, skipped, roads, options)
         notes.append((path, skipped))
     return [file for file in files if os.path.realpath(file) != os.path.realpath(known)]
 

@@ -44,7 +44,7 @@ class Reading:
         files, folders = [], False
         for path in as_names(paths):
             notes: list[str] = []
-            files += instance_files(path, notes, self._roads)
+            files += instance_files(path, notes, self._roads, options)
             folders |= os.path.isdir(path)
             self.notes.append((path, notes))
         count, used = 0, 0
@@ -102,14 +102,18 @@ class Reading:
         return Part(file, contents, many)
 
 
-def instance_files(path: str, notes: list[str], roads: Roads | None) -> list[str]:
-    """A file, or those of a folder, among which their road matrix may lie."""
+def instance_files(
+    path: str, notes: list[str], roads: Roads | None, options: Mapping[str, Any]
+) -> list[str]:
+    """A file, or those of a folder, among which their road matrix or table of weights may lie."""
     if not os.path.isdir(path):
         return [path]
-    matrix = roads and os.path.realpath(roads.path)
-    if files := [file for file in files_in(path, notes) if os.path.realpath(file) != matrix]:
+    named = roads and roads.path, options.get("weights")
+    tables = [os.path.realpath(one) for one in named if isinstance(one, str | os.PathLike)]
+    if files := [file for file in files_in(path, notes) if os.path.realpath(file) not in tables]:
         return files
-    raise InputError(f"{path}: the folder holds no instance file, only the matrix")
+    table = "matrix" if roads else "weights"
+    raise InputError(f"{path}: the folder holds no instance file, only the {table}")
 
 
 def as_names(paths: PathLike | Iterable[PathLike]) -> list[str]:

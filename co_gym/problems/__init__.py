@@ -7,6 +7,7 @@ from .graphs.max_cut import MaxCut
 from .graphs.vertex_cover import VertexCover
 from .logic.integer_program import IntegerProgram
 from .logic.max_sat import MaxSAT
+from .online.matching import OnlineMatching
 from .routing.atsp import ATSP
 from .routing.cvrp import CVRP
 from .routing.op import OP
@@ -42,6 +43,7 @@ __all__ = [
     "Matching",
     "MaxCut",
     "MaxSAT",
+    "OnlineMatching",
     "RunLength",
     "SetCover",
     "Sort",

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import os
 from collections.abc import Mapping
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -61,8 +62,8 @@ def _convert(name: str, value: Any, hint: Any) -> Any:
             return int(value)
         if hint is float and isinstance(value, str | Real) and math.isfinite(float(value)):
             return float(value)
-        if hint is str and isinstance(value, str):
-            return value
+        if hint is str and isinstance(value, str | os.PathLike):
+            return os.fspath(value)
     except (KeyError, ValueError):
         pass
     wanted = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
