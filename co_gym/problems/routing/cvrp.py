@@ -11,6 +11,7 @@ from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Problem, Solution
 from ...support.kernels import kernel
+from ...support.memory import AHEAD, prefetch
 from ..inputs import allowance, flat_indices, numbers
 from .depot import (
     DepotProblem,
@@ -189,7 +190,7 @@ def checked_routes(instance: Instance, solution: Solution) -> tuple[np.ndarray, 
     return stops, owners, float(sum(lengths.tolist()))
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", _nrt=False)
 def _step(
     geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, demands: np.ndarray,
     limit: np.ndarray, heaviest: np.ndarray, instance: np.ndarray, mask: np.ndarray,
@@ -198,6 +199,9 @@ def _step(
 ) -> None:  # fmt: skip
     width = mask.shape[1]
     for row in range(len(actions)):
+        if row + AHEAD < len(actions):
+            prefetch(geometry, instance[row + AHEAD], actions[row + AHEAD])
+            prefetch(demands, instance[row + AHEAD], actions[row + AHEAD])
         if done[row]:
             continue
         own, stop = np.uint64(instance[row]), np.uint64(actions[row])  # spares checks of the sign

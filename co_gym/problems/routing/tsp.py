@@ -12,6 +12,7 @@ from ...errors import InputError, InvalidSolution
 from ...problem import Instance, Solution
 from ...rollouts import replay
 from ...support.kernels import kernel
+from ...support.memory import AHEAD, prefetch
 from ...support.streams import checked_seed
 from ..inputs import checked_labels, distinct_indices
 from . import insertion as inserting
@@ -188,7 +189,7 @@ def _append(batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
     )  # fmt: skip
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", _nrt=False)
 def _step(
     geometry: np.ndarray, metric: np.ndarray, size: np.ndarray, instance: np.ndarray,
     mask: np.ndarray, context: np.ndarray, focus: np.ndarray, visited: np.ndarray,
@@ -196,6 +197,8 @@ def _step(
 ) -> None:  # fmt: skip
     # Unsigned indices spare Numba its check for negative ones.
     for row in range(len(actions)):
+        if row + AHEAD < len(actions):
+            prefetch(geometry, instance[row + AHEAD], actions[row + AHEAD])
         if done[row]:
             continue
         own, city, count = np.uint64(instance[row]), np.uint64(actions[row]), visited[row] + 1

@@ -143,7 +143,7 @@ def _start(
     return mask, context, fitting
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", _nrt=False)
 def _step(
     weights: np.ndarray, values: np.ndarray, limit: np.ndarray, heaviest: np.ndarray,
     instance: np.ndarray, mask: np.ndarray, context: np.ndarray, focus: np.ndarray,

@@ -71,9 +71,10 @@ def sparse(keys: np.ndarray, costs: np.ndarray, elements: int) -> Arrays:
     """The batch for `costs` (B, sets). Keys may repeat, and are sorted in place."""
     count, sets = costs.shape
     keys.sort()
-    owners, members = np.divmod(keys[np.diff(keys, prepend=-1) > 0], elements)
-    set_starts = _starts(owners, count, sets)
-    element_starts = _starts(owners // sets * elements + members, count, elements)
+    set_starts = np.zeros((count, sets + 1), np.int64)
+    element_starts = np.zeros((count, elements + 1), np.int64)
+    members = np.empty(len(keys), np.int32)
+    _count(keys, members, set_starts, element_starts)
     set_elements, element_sets = np.zeros((2, count, set_starts[:, -1].max()), np.int32)
     _fill(members, set_starts, set_elements, element_starts.copy(), element_sets)
     return Arrays(
@@ -84,13 +85,6 @@ def sparse(keys: np.ndarray, costs: np.ndarray, elements: int) -> Arrays:
         element_starts=element_starts,
         element_sets=element_sets,
     )
-
-
-def _starts(rows: np.ndarray, count: int, width: int) -> np.ndarray:
-    """CSR offsets (count, width + 1), from each entry's row among all `count * width`."""
-    starts = np.zeros((count, width + 1), np.int64)
-    starts[:, 1:] = np.bincount(rows, minlength=count * width).reshape(count, width).cumsum(axis=1)
-    return starts
 
 
 def _members(collection: Iterable[Hashable]) -> set[Hashable]:
@@ -108,6 +102,27 @@ def _in_order(elements: set[Any]) -> list[Hashable]:
         return sorted(elements)
     except TypeError:
         return sorted(elements, key=repr)
+
+
+@kernel()
+def _count(
+    keys: np.ndarray, members: np.ndarray, set_starts: np.ndarray, element_starts: np.ndarray
+) -> None:
+    """From sorted keys: the element of each distinct one, and the CSR offsets both ways."""
+    elements, read, written, first_key = element_starts.shape[1] - 1, 0, 0, 0
+    for row in range(len(set_starts)):
+        earlier = written
+        for owner in range(set_starts.shape[1] - 1):
+            while read < len(keys) and keys[read] < first_key + elements:
+                if read == 0 or keys[read] != keys[read - 1]:
+                    members[written] = element = keys[read] - first_key
+                    element_starts[row, element + 1] += 1
+                    written += 1
+                read += 1
+            set_starts[row, owner + 1] = written - earlier
+            first_key += elements
+        for element in range(elements):
+            element_starts[row, element + 1] += element_starts[row, element]
 
 
 @kernel()

@@ -89,7 +89,7 @@ def _step(
     consolation: np.ndarray, instance: np.ndarray, reward: np.ndarray, done: np.ndarray,
     failed: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
-    safe = np.zeros(mask.shape[1], np.bool_)
+    safe, in_time = np.zeros(mask.shape[1], np.bool_), np.empty(mask.shape[1], np.uint64)
     for row in range(len(actions)):
         if done[row]:
             continue
@@ -131,11 +131,16 @@ def _step(
         safe[0] = any_safe = any_legal and home < rules[own, AVOIDED]
         delivery_room = -1.0 if collecting else limit
         pickup_room = limit if here != 0 or rules[own, LONE_PICKUPS] else -1.0
+        # Listing the open stops first needs no branch, which would be mispredicted half the time.
+        count = np.uint64(0)
         for place in range(np.uint64(1), np.uint64(mask.shape[1])):
             mask[row, place] = safe[place] = False
+            in_time[count] = place
+            waits = marks[row, place, 0] != 0
+            count += np.uint64(waits & (clock * _SHADE <= stops[own, place, CLOSES]))
+        for listed in range(count):
+            place = in_time[listed]
             closes = stops[own, place, CLOSES]
-            if marks[row, place, 0] == 0 or clock * _SHADE > closes:
-                continue
             if stops[own, place, COLLECTS]:
                 legal = load * collecting + stops[own, place, DEMAND] <= pickup_room
             else:
