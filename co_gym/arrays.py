@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import lt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,10 +31,6 @@ class Arrays:
         """A copy of the given rows, which may repeat."""
         return Arrays(**{name: array.take(rows, axis=0) for name, array in vars(self).items()})
 
-    def put(self, rows: np.ndarray, source: Arrays, source_rows: slice) -> None:
-        for name, array in vars(self).items():
-            array[rows] = getattr(source, name)[source_rows]
-
 
 def concatenate(parts: Sequence[Arrays], like: Arrays | None = None) -> Arrays:
     """Join rows, padding every other axis with zeros to the widest of `parts` and `like`."""
@@ -53,3 +50,13 @@ def concatenate(parts: Sequence[Arrays], like: Arrays | None = None) -> Arrays:
             joined[name][(slice(row, row + len(array)), *map(slice, array.shape[1:]))] = array
             row += len(array)
     return Arrays(**joined)
+
+
+def widened(arrays: Arrays, like: Arrays) -> Arrays:
+    """Padded to be at least as wide as `like`. Arrays that are wide enough are not copied."""
+    narrow = {
+        name: array
+        for name, array in vars(arrays).items()
+        if any(map(lt, array.shape[1:], getattr(like, name).shape[1:]))
+    }
+    return Arrays(**vars(arrays) | vars(concatenate([Arrays(**narrow)], like)))

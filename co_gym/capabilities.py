@@ -2,7 +2,7 @@
 its methods; it need not inherit from the protocol."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -41,6 +41,34 @@ class SparseGraph(Protocol):
     def sparse_edges(self, batch: Arrays) -> Arrays | None:
         """The undirected graph that messages can pass over, or None if there is none. Each edge is
         a row: its `instance` (E,), the node rows at its `ends` (E, 2), and `weights` (E,)."""
+
+
+class EdgeRows(NamedTuple):
+    """A batch of symmetric `edges` in CSR form. Row r is the node row `first_row + r`, and member m
+    is `first_member + m`. Where these two differ, the graph has two sides, and each edge is listed
+    from one of them. Otherwise it is listed from both ends."""
+
+    starts: np.ndarray  # (B, R + 1) int64
+    row_counts: np.ndarray  # (B,) int64: the rows in use
+    members: np.ndarray  # (B, E) int32
+    weights: np.ndarray  # (B, E) float32, as the observation shows them
+    first_row: int = 0
+    first_member: int = 0
+
+
+@runtime_checkable
+class ListsEdges(Protocol):
+    """A problem that can give its `edges` without building the matrix."""
+
+    def edge_rows(self, batch: Arrays) -> EdgeRows:
+        """Of a prepared batch."""
+
+
+@runtime_checkable
+class BoundsEdges(Protocol):
+    def most_edges(self, size: int) -> int:
+        """A number of non-zero entries of `edges` that generated instances of up to this size
+        practically never exceed."""
 
 
 class HasIdeal(Protocol):

@@ -111,7 +111,8 @@ class Problem(ABC):
         own = cls.__mro__[: packages.index("co_gym")]
         cls.is_variant = bool(own) and cls.__mro__[len(own)] is not Problem
         written = {name for one in own for name in vars(one)}
-        assumed = ["test_instances"] * ("generate" in written)
+        assumed = ["test_instances", "most_edges"] * ("generate" in written)
+        assumed += ["edge_rows", "sparse_edges", "most_edges"] * ("edges" in written)
         if written & {"start", "step", "check", "set_out", "drive"}:
             assumed += ["free_start", "retires_nodes", "ideal", "remark", "tidied"]
         for name in set(assumed) - written if cls.is_variant else ():

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Arrays
+from .edge_lists import edge_lists
 from .errors import InputError
 from .problem import Instance, Problem, Solution, Structure, stack
 from .support.kernels import kernel
@@ -49,12 +50,16 @@ class Rollouts:
 
     shows_moves = False
     """Whether observations have the key `moves`."""
+    edge_slots = 0
+    """The length of the edge list that observations have in place of `edges`, or 0 for none."""
+    owns_batch = False
+    """Whether the batch has a row for each rollout, and nothing else refers to its arrays."""
 
     def __init__(self, problem: Problem, batch: Arrays, repeats: int = 1) -> None:
         problem.prepare(batch)
         state = problem.start(batch)
         count = len(batch)
-        state.instance = self._one_each = np.arange(count)
+        state.instance = np.arange(count)
         state.reward = np.zeros(count)
         state.total = np.zeros(count)
         state.done = np.zeros(count, np.bool_)
@@ -70,12 +75,21 @@ class Rollouts:
     def of(cls, instances: Sequence[Instance], repeats: int = 1) -> Rollouts:
         return cls(instances[0].problem, stack(instances), repeats)
 
-    def copy(self) -> Rollouts:
-        """Episodes that go on independently from here, and share the batch."""
+    def copy(self, rows: np.ndarray | None = None) -> Rollouts:
+        """Episodes that go on independently from here, and share the batch: all of them, or the
+        given `rows`, which may repeat."""
         twin = object.__new__(Rollouts)
         vars(twin).update(vars(self))
-        twin.state = Arrays(**{name: array.copy() for name, array in vars(self.state).items()})
+        if rows is None:
+            twin.state = Arrays(**{name: array.copy() for name, array in vars(self.state).items()})
+        else:
+            twin.state = self.state.take(rows)
         return twin
+
+    def take_own_batch(self) -> None:
+        """Give each rollout a copy of its instance, which may then be overwritten."""
+        self.batch, self.owns_batch = self.batch.take(self.state.instance), True
+        self.state.instance = np.arange(len(self.batch))
 
     @property
     def layout(self) -> Layout:
@@ -96,6 +110,24 @@ class Rollouts:
             check_dense_size(*self.batch.present.shape)
             self.batch.edges = self.problem.edges(self.batch)
         return self.batch.edges
+
+    def edge_keys(self) -> dict[str, np.ndarray]:
+        """The keys of the observation that hold the edges, if any, with a row an instance."""
+        if self.structure != "edges":
+            return {}
+        if not self.edge_slots:
+            return {"edges": self.edges()}
+        batch = self.batch
+        if not hasattr(batch, "_links"):
+            batch._links, batch._link_weights = edge_lists(self.problem, batch, self.edge_slots)
+        return {"edge_links": batch._links, "edge_weights": batch._link_weights}
+
+    def nodes(self, state: Arrays) -> np.ndarray:
+        """(R, N, features + marks), as a new array."""
+        fixed = self.batch.nodes.take(state.instance, axis=0)
+        if not hasattr(state, "marks"):
+            return fixed
+        return np.concatenate([fixed, state.marks], axis=2, dtype=np.float32)
 
     def moves(self, state: Arrays | None = None) -> np.ndarray:
         """(R, A, F): the features of each legal move, and zeros for the others."""
@@ -127,25 +159,15 @@ class Rollouts:
     def observe(self, rows: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """The observations of the given rollouts, or of all, as new arrays with one row each."""
         batch, state = self.batch, self.state if rows is None else self.state.take(rows)
-
-        def own(array: np.ndarray) -> np.ndarray:
-            if state.instance is self._one_each:
-                return array.copy()
-            return array.take(state.instance, axis=0)
-
-        if hasattr(state, "marks"):
-            nodes = _side_by_side(batch.nodes, state.instance, state.marks)
-        else:
-            nodes = own(batch.nodes)
         observation = {
-            "nodes": nodes,
-            "present": own(batch.present),
+            "nodes": self.nodes(state),
+            "present": batch.present.take(state.instance, axis=0),
             "context": state.context.copy(),
             "focus": state.focus.copy(),
             "action_mask": state.mask.copy(),
         }
-        if self.structure == "edges":
-            observation["edges"] = own(self.edges())
+        for key, array in self.edge_keys().items():
+            observation[key] = array.take(state.instance, axis=0)
         if self.shows_moves:
             observation["moves"] = self.moves(state)
         return observation
@@ -165,7 +187,8 @@ class Rollouts:
             "action_mask": state.mask[0].copy(),
         }
         if self.structure == "edges":
-            observation["edges"] = self.edges()[0].copy()
+            for key, array in self.edge_keys().items():
+                observation[key] = array[0].copy()
         if self.shows_moves:
             observation["moves"] = self.moves()[0]
         return observation
@@ -214,32 +237,15 @@ def renumber(problem: Problem, action: int, count: int, other_count: int) -> int
     return move * other_targets + target if known else -1
 
 
-def check_dense_size(count: int, nodes: int) -> None:
+def check_dense_size(count: int, nodes: int, advice: str = "") -> None:
     if count * nodes**2 > MAX_DENSE_ENTRIES:
         raise InputError(
             f"{count:,} dense matrices of {nodes:,} nodes exceed the limit of "
-            f"{MAX_DENSE_ENTRIES:,} entries; use fewer or smaller instances"
+            f"{MAX_DENSE_ENTRIES:,} entries; use fewer or smaller instances{advice}"
         )
 
 
-@kernel()
-def _side_by_side(nodes: np.ndarray, instance: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    """NumPy is several times slower at joining along so short an axis."""
-    count, width, features = len(marks), marks.shape[1], nodes.shape[2]
-    joined = np.empty((count, width, features + marks.shape[2]), np.float32)
-    for row in range(count):
-        own = np.uint64(instance[row])
-        for feature in range(features):
-            for node in range(width):
-                joined[row, node, feature] = nodes[own, node, feature]
-        for mark in range(marks.shape[2]):
-            column = np.uint64(features + mark)
-            for node in range(width):
-                joined[row, node, column] = marks[row, node, mark]
-    return joined
-
-
-@kernel()
+@kernel(_nrt=False)
 def _fail_masked(
     mask: np.ndarray, done: np.ndarray, masked: np.ndarray, reward: np.ndarray, actions: np.ndarray
 ) -> None:
@@ -250,7 +256,7 @@ def _fail_masked(
             done[row] = masked[row] = True
 
 
-@kernel()
+@kernel(_nrt=False)
 def _add_rewards(
     done: np.ndarray, closed: np.ndarray, reward: np.ndarray, total: np.ndarray
 ) -> int:
@@ -261,7 +267,7 @@ def _add_rewards(
     return ended
 
 
-@kernel()
+@kernel(_nrt=False)
 def _close(
     mask: np.ndarray, done: np.ndarray, closed: np.ndarray, failed: np.ndarray, masked: np.ndarray,
     reward: np.ndarray, total: np.ndarray, worst: np.ndarray, instance: np.ndarray,

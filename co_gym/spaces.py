@@ -20,6 +20,8 @@ class Shapes:
     actions: int
     move_features: int = 0
     """The width of the key `moves`, or 0 where the observation has none."""
+    edge_slots: int = 0
+    """The length of the edge list, or 0 where the observation has none."""
 
     @classmethod
     def of(cls, rollouts: Rollouts, moves: bool = False) -> Shapes:
@@ -33,7 +35,8 @@ class Shapes:
         """From a space that `observation_space` made."""
         rows, actions = (space[key].shape[0] for key in ("present", "action_mask"))
         width = space["moves"].shape[1] if "moves" in space.spaces else 0
-        return cls(Layout(**space.layout), space.size, rows, actions, width)
+        slots = space["edge_weights"].shape[0] if "edge_weights" in space.spaces else 0
+        return cls(Layout(**space.layout), space.size, rows, actions, width, slots)
 
     def observation_space(self) -> spaces.Dict:
         layout, rows = self.layout, self.rows
@@ -44,7 +47,10 @@ class Shapes:
             "focus": spaces.Box(-1, rows - 1, (layout.focus,), np.int64),
             "action_mask": spaces.Box(0, 1, (self.actions,), np.bool_),
         }
-        if layout.structure == "edges":
+        if self.edge_slots:
+            boxes["edge_links"] = spaces.Box(0, rows - 1, (self.edge_slots, 2), np.int32)
+            boxes["edge_weights"] = spaces.Box(-1, 1, (self.edge_slots,), np.float32)
+        elif layout.structure == "edges":
             boxes["edges"] = spaces.Box(-1, 1, (rows, rows), np.float32)
         if self.move_features:
             boxes["moves"] = spaces.Box(-1, 1, (self.actions, self.move_features), np.float32)

@@ -42,7 +42,8 @@ class ProblemEnv(gym.Env):
         render_mode: `human` or `rgb_array`.
         instances: A `Dataset` or a list, from which each episode draws one.
         **options: `reward` (`dense` or `terminal`), `on_masked` (`terminate` or `raise`),
-            `move_features`, and the problem's own options.
+            `move_features`, `edges` (`dense` or `sparse`), `max_edges`, and the problem's own
+            options.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012

@@ -10,13 +10,15 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from ..arrays import Arrays, concatenate
 from ..errors import InputError, unknown, whole_number
 from ..instances.sizes import MAX_NODES_AT_ONCE, Size
 from ..problem import Instance, rules_of
 from ..rollouts import Rollouts
+from ..support.memory import keep_freed_memory
 from .masking import warn_of_masked_action
 from .setup import RENDER_FPS, RENDER_MODES, Setup, objective
+from .spares import Spares
+from .views import add_shown_nodes, views_of
 
 if TYPE_CHECKING:
     from .display import Display
@@ -35,8 +37,10 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         instance: Play this one in every episode.
         render_mode: `human` or `rgb_array`.
         instances: A `Dataset` or a list, from which each episode draws one.
+        copy: With False, observations are read-only views that the next call may overwrite.
         **options: `reward` (`dense` or `terminal`), `on_masked` (`terminate` or `raise`),
-            `move_features`, and the problem's own options.
+            `move_features`, `edges` (`dense` or `sparse`), `max_edges`, and the problem's own
+            options.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -52,12 +56,16 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         *,
         instances: Iterable[Instance] | None = None,
+        copy: bool = True,
         **options: Any,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_NODES_AT_ONCE)
         modes = [mode.value for mode in AutoresetMode]
         if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
             raise unknown("autoreset_mode", autoreset_mode, modes)
+        if not isinstance(copy, bool | np.bool_):
+            raise InputError(f"copy must be True or False, not {copy!r}")
+        self.copy = copy
         self._setup = Setup(problem, num_envs, size, instance, instances, render_mode, options)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
@@ -67,16 +75,14 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
+        keep_freed_memory()
         self._rollouts: Rollouts | None = None
         self._all = np.ones(num_envs, np.bool_)
         self._none = ~self._all
         self._any_finished = False
         self._warned = False
-        # First states made ahead in bulk, since episodes of unequal length end a few at a time.
-        self._spares: Arrays | None = None
-        self._spares_used = 0
+        self._spares: Spares | None = None
         # Kept only for rendering.
-        self._spare_instances: list[Instance] = []
         self._instances: list[Instance] = []
         self._played: list[list[int]] = []
 
@@ -114,15 +120,12 @@ class VectorProblemEnv(gym.vector.VectorEnv):
                 self._played[row].append(int(actions[row]))
         ended_count = rollouts.step(actions)
 
-        ended = state.done & ~finished_before if self._any_finished else state.done.copy()
+        ended = state.done ^ finished_before
         if self._setup.behaviour.reward == "dense":
             rewards = state.reward.copy()
         else:
             rewards = np.where(ended, state.total, 0.0)
-        infos = self._endings(ended) if ended_count else {}
-        if ended_count and not self._warned and state.masked.any():
-            self._warned = True
-            warn_of_masked_action()
+        infos = self._endings(ended, ended_count) if ended_count else {}
 
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
             if self._any_finished:
@@ -180,25 +183,34 @@ class VectorProblemEnv(gym.vector.VectorEnv):
     def _observe(self, infos: dict[str, Any]) -> tuple[Observations, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations = self._started().observe()
-        infos["action_mask"] = observations["action_mask"].view(np.int8).copy()
+        rollouts = self._started()
+        observations = views_of(rollouts)
+        infos["action_mask"] = observations["action_mask"].view(np.int8)
+        if self.copy:
+            observations = {key: view.copy() for key, view in observations.items()}
+            infos["action_mask"] = infos["action_mask"].copy()
+        if rollouts.shows_moves:
+            observations["moves"] = rollouts.moves()
         infos["_action_mask"] = self._all.copy()
         return observations, infos
 
-    def _endings(self, ended: np.ndarray) -> dict[str, Any]:
+    def _endings(self, ended: np.ndarray, count: int) -> dict[str, Any]:
         state = self._started().state
-        feasible = ended & ~state.failed
+        feasible, masked = ended > state.failed, ended & state.masked
         endings = {
             "feasible": feasible,
             "_feasible": ended.copy(),
-            "masked_action": ended & state.masked,
+            "masked_action": masked,
             "_masked_action": ended.copy(),
         }
-        if feasible.any():
-            endings["objective"] = np.where(
-                feasible, objective(self._setup.problem, state.total), 0.0
-            )
+        feasible_count = np.count_nonzero(feasible)
+        if feasible_count:
+            objectives = objective(self._setup.problem, state.total)
+            endings["objective"] = np.where(feasible, objectives, 0.0)
             endings["_objective"] = feasible.copy()
+        if feasible_count < count and not self._warned and masked.any():
+            self._warned = True
+            warn_of_masked_action()
         return endings
 
     def _finals(self, ended: np.ndarray, endings: dict[str, Any]) -> dict[str, Any]:
@@ -219,18 +231,13 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         }
 
     def _restart(self, chosen: np.ndarray) -> None:
-        rows = np.flatnonzero(chosen)
+        (rows,) = chosen.nonzero()
         if len(rows) == self.num_envs:
-            self._rollouts, self._instances = self._setup.draw(self.np_random, self.num_envs)
-            self._played = [[] for _ in self._instances]
-            self._spares = None
+            self._replace_all(*self._setup.draw(self.np_random, self.num_envs))
             return
-        if self._spares is None or self._spares_used + len(rows) > self.num_envs:
-            fresh, self._spare_instances = self._setup.draw(self.np_random, self.num_envs)
-            self._spares, self._spares_used = self._joined(fresh), 0
-        taken = slice(self._spares_used, self._spares_used + len(rows))
-        self._put(rows, self._spares, self._spare_instances, taken)
-        self._spares_used = taken.stop
+        if self._spares is None or self._spares.left < len(rows):
+            self._spares = self._as_spares(*self._setup.draw(self.np_random, self.num_envs))
+        self._deal(self._spares, rows)
 
     def _restart_on(self, chosen: np.ndarray, given: Instance | Sequence[Instance]) -> None:
         """On one instance for all the `chosen` envs, or on one for each."""
@@ -244,34 +251,21 @@ class VectorProblemEnv(gym.vector.VectorEnv):
                 raise InputError(f"the envs all play by the rules of {ours}, not of {one.problem}")
         self._spares = None
         if len(rows) == self.num_envs:
-            self._rollouts, self._instances, self._played = fresh, instances, [[] for _ in rows]
+            self._replace_all(fresh, instances)
         else:
-            self._put(rows, self._joined(fresh), instances, slice(None))
+            self._deal(self._as_spares(fresh, instances), rows)
 
-    def _put(
-        self, rows: np.ndarray, states: Arrays, instances: list[Instance], taken: slice
-    ) -> None:
-        self._started().state.put(rows, states, taken)
+    def _replace_all(self, fresh: Rollouts, instances: list[Instance]) -> None:
+        add_shown_nodes(fresh)
+        self._rollouts, self._spares = fresh, None
+        self._instances, self._played = instances, [[] for _ in instances]
+
+    def _as_spares(self, fresh: Rollouts, instances: list[Instance]) -> Spares:
+        add_shown_nodes(fresh)
+        return Spares(self._started(), fresh, instances)
+
+    def _deal(self, spares: Spares, rows: np.ndarray) -> None:
+        instances = spares.deal(rows)
         if self.render_mode is not None:
-            for row, instance in zip(rows, instances[taken], strict=True):
+            for row, instance in zip(rows, instances, strict=True):
                 self._instances[row], self._played[row] = instance, []
-
-    def _joined(self, fresh: Rollouts) -> Arrays:
-        """Add fresh instances to the batch, dropping those that no env plays any more. Returns
-        their first states."""
-        rollouts = self._started()
-        if rollouts.structure == "edges":
-            rollouts.edges()
-            fresh.edges()
-        unused = np.bincount(rollouts.state.instance, minlength=len(rollouts.batch)) == 0
-        rows, made = np.flatnonzero(unused)[: len(fresh.batch)], vars(fresh.batch)
-        if len(rows) == len(fresh.batch) and all(
-            array.shape[1:] == made[name].shape[1:] for name, array in vars(rollouts.batch).items()
-        ):  # overwriting finished instances spares two copies of the batch, and their page faults
-            rollouts.batch.put(rows, fresh.batch, slice(None))
-            fresh.state.instance = rows[fresh.state.instance]
-            return fresh.state
-        live, rollouts.state.instance = np.unique(rollouts.state.instance, return_inverse=True)
-        rollouts.batch = concatenate([rollouts.batch.take(live), fresh.batch])
-        fresh.state.instance += len(live)
-        return fresh.state

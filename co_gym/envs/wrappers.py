@@ -9,6 +9,8 @@ from gymnasium import spaces
 from ..errors import InputError
 from .single import Observation, ProblemEnv
 
+_IN_GRAPH = ("nodes", "edges", "edge_links", "edge_weights")
+
 
 class _Rearranged(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
     def __init__(self, env: gym.Env) -> None:
@@ -49,6 +51,8 @@ class RLlibObservation(_Rearranged):
     """
 
     def _spaces(self, common: Any) -> dict[str, spaces.Space]:
+        if "edge_links" in common.spaces:
+            raise InputError("a flat network cannot read an edge list; leave out edges='sparse'")
         zeros = {key: np.zeros(box.shape, box.dtype) for key, box in common.items()}
         example = self.observation(zeros)
         return {
@@ -67,7 +71,7 @@ class RLlibObservation(_Rearranged):
 
 
 class GraphObservation(_Rearranged):
-    """`graph`, a `gymnasium.spaces.Graph`, in place of `nodes` and `edges`.
+    """`graph`, a `gymnasium.spaces.Graph`, in place of the nodes and the edges, dense or sparse.
 
     Args:
         env: One co-gym env from `gym.make`.
@@ -79,7 +83,11 @@ class GraphObservation(_Rearranged):
 
     def observation(self, observation: Observation) -> dict[str, Any]:
         nodes, present = observation["nodes"], observation["present"]
-        if self._structure == "edges":
+        if "edge_links" in observation:
+            count = np.count_nonzero(observation["edge_weights"])
+            links = observation["edge_links"][:count].astype(np.int64)
+            weights = observation["edge_weights"][:count]
+        elif self._structure == "edges":
             links = np.argwhere(observation["edges"])
             weights = observation["edges"][links[:, 0], links[:, 1]]
         elif self._structure == "plane":
@@ -92,4 +100,4 @@ class GraphObservation(_Rearranged):
 
 
 def _beside(graph: Any, common: Any) -> dict[str, Any]:
-    return {"graph": graph} | {key: common[key] for key in common if key not in ("nodes", "edges")}
+    return {"graph": graph} | {key: common[key] for key in common if key not in _IN_GRAPH}

@@ -28,7 +28,9 @@ def sample(problem: Problem, size: int) -> Rollouts:
     return Rollouts(problem, problem.draw(stream(0, "validation"), 1, size))
 
 
-def check_batch_size(problem: Problem, count: int, size: int, observed: bool = True) -> None:
+def check_batch_size(
+    problem: Problem, count: int, size: int, observed: bool = True, advice: str = ""
+) -> None:
     """Refuse `count` generated instances that would not fit in memory, before making any."""
     if count * size > MAX_NODES_AT_ONCE:
         raise InputError(
@@ -38,4 +40,4 @@ def check_batch_size(problem: Problem, count: int, size: int, observed: bool = T
     small = sample(problem, min(size, problem.default_size))
     if problem.stores_matrix or (observed and small.structure == "edges"):
         rows_per_size = small.batch.present.shape[1] / small.batch.size[0]
-        check_dense_size(count, int(size * rows_per_size))
+        check_dense_size(count, int(size * rows_per_size), advice)

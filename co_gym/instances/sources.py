@@ -1,7 +1,7 @@
 """Where instances come from. The envs, every trainer and validation all draw from a `Source`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -153,6 +153,12 @@ class Stored(Source):
         for number in range(len(self.contents.blocks)):
             widest = concatenate([widest], like=self._rows(number, np.zeros(0, np.int64)))
         return widest
+
+    def batches(self, at_once: int) -> Iterator[Arrays]:
+        """Every instance once, in batches that need no padding."""
+        for number, block in enumerate(self.contents.blocks):
+            for first in range(0, len(block.arrays), at_once):
+                yield self._rows(number, np.arange(first, min(first + at_once, len(block.arrays))))
 
     def _rows(self, number: int, rows: np.ndarray) -> Arrays:
         block = self.contents.blocks[number]

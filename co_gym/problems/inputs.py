@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Arrays
+from ..capabilities import EdgeRows
 from ..errors import InputError, InvalidSolution
 
 MAX_EXACT = 2.0**53
@@ -100,6 +102,19 @@ def csr_entries(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, ...
     instance, row = np.divmod(np.repeat(np.arange(lengths.size), lengths.ravel()), max(width, 1))
     totals = lengths.sum(axis=1)
     return instance, row, np.arange(len(row)) - (totals.cumsum() - totals)[instance]
+
+
+def each_edge_once(rows: EdgeRows) -> Arrays:
+    """As `sparse_edges` gives them, with the lower node row first."""
+    instance, row, places = csr_entries(rows.starts, rows.row_counts)
+    ends = [rows.first_row + row, rows.first_member + rows.members[instance, places]]
+    if rows.first_row > rows.first_member:
+        ends.reverse()
+    edges = Arrays(
+        instance=instance, ends=np.stack(ends, 1), weights=rows.weights[instance, places]
+    )
+    two_sides = rows.first_row != rows.first_member
+    return edges if two_sides else edges.take(np.flatnonzero(ends[0] < ends[1]))
 
 
 def scaled(values: np.ndarray) -> np.ndarray:

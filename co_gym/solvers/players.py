@@ -10,9 +10,11 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from ..arrays import concatenate
+from ..edge_lists import edge_counts
 from ..errors import InputError
 from ..problem import Instance, batch_key, stack
 from ..rollouts import Rollouts, action_count, check_dense_size, renumber
+from ..spaces import Shapes
 from .agent_names import agents_module
 from .base import Answer, Request, Solver
 
@@ -49,7 +51,9 @@ class Player:
             return reason
         rollouts = self._opening([instance])
         try:
-            if rollouts.structure == "edges":
+            if rollouts.edge_slots:
+                rollouts.edge_keys()
+            elif rollouts.structure == "edges":
                 check_dense_size(*rollouts.batch.present.shape)
         except InputError as error:
             return str(error)
@@ -102,6 +106,8 @@ class ModelPlayer(Player):
         if vars(Rollouts.of([instance]).layout) != self.space.layout:
             return "its observations are laid out unlike those that the model was trained on"
         if self._searches(request):
+            if "edge_links" in self.space.spaces and not self.any_size:
+                return "the decoders give a model dense edges, and it reads only an edge list"
             return self._with_decoders.refuse(instance, request)
         if reason := super().refuse(instance, request):
             return reason
@@ -140,6 +146,9 @@ class ModelPlayer(Player):
                 batch = concatenate([batch], like=widest)
         rollouts = Rollouts(problem, batch)
         rollouts.shows_moves = "moves" in self.space.spaces
+        rollouts.edge_slots = Shapes.of_space(self.space).edge_slots
+        if rollouts.edge_slots and self.any_size:
+            rollouts.edge_slots = max(1, int(edge_counts(problem, batch).max()))
         return rollouts
 
     def _predict(self, rollouts: Rollouts) -> np.ndarray:

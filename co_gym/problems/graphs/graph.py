@@ -11,14 +11,18 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from ...arrays import Arrays, concatenate
+from ...capabilities import EdgeRows
+from ...edge_lists import rare_bound
 from ...errors import InputError, whole_number
 from ...problem import Instance, Problem, Structure
 from ...support.kernels import kernel
-from ..inputs import MAX_EXACT, checked_labels, csr_entries, numbers, present_rows, scaled
+from ..inputs import MAX_EXACT, checked_labels, each_edge_once, numbers, present_rows, scaled
 from .random_graphs import MAX_EDGES, barabasi_albert, erdos_renyi
 
 Family = Literal["barabasi-albert", "erdos-renyi", "mixed"]
 USUAL_SHARE = 0.4
+DENSEST, MOST_ATTACHED = 1.6, 2
+"""How far a `mixed` graph's density and attachments may exceed the options, as factors."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,10 @@ class GraphProblem(Problem):
         if rng.random() < USUAL_SHARE:
             return replace(self, family=type(self).family).generate(rng, 1, size)
         sparsest = min(1, 2 / size)
-        density = min(1, sparsest * max(1, 1.6 * self.density / sparsest) ** rng.random())
+        density = min(1, sparsest * max(1, DENSEST * self.density / sparsest) ** rng.random())
         weighted = rng.random() < 1 / 3 if self.weighted is None else self.weighted
         family: Family = "erdos-renyi" if rng.random() < 0.5 else "barabasi-albert"
-        attachments = int(rng.integers(1, 2 * self.attachments + 1))
+        attachments = int(rng.integers(1, MOST_ATTACHED * self.attachments + 1))
         other = replace(
             self, family=family, attachments=attachments, density=density, weighted=weighted
         )
@@ -136,12 +140,22 @@ class GraphProblem(Problem):
     def edges(self, batch: Arrays) -> np.ndarray:
         return _dense(batch.offsets, batch.neighbours, batch.edge_weights, batch.size)
 
+    def edge_rows(self, batch: Arrays) -> EdgeRows:
+        return EdgeRows(batch.offsets, batch.size, batch.neighbours, scaled(batch.edge_weights))
+
     def sparse_edges(self, batch: Arrays) -> Arrays:
-        instance, tails, places = csr_entries(batch.offsets, batch.size)
-        ends = np.stack([tails, batch.neighbours[instance, places]], axis=1)
-        weights = scaled(batch.edge_weights)[instance, places]
-        both_ways = Arrays(instance=instance, ends=ends, weights=weights)
-        return both_ways.take(np.flatnonzero(ends[:, 0] < ends[:, 1]))
+        return each_edge_once(self.edge_rows(batch))
+
+    def most_edges(self, size: int) -> int:
+        pairs = size * (size - 1) // 2
+        if self.family == "erdos-renyi":
+            return 2 * rare_bound(pairs, self.density)
+        if self.family == "barabasi-albert":
+            attached = min(self.attachments, size - 1)
+            return 2 * attached * (size - attached)
+        attached = min(MOST_ATTACHED * self.attachments, size // 2)
+        density = min(1, max(2 / size, DENSEST * self.density))
+        return 2 * max(attached * (size - attached), rare_bound(pairs, density))
 
 
 def edge_list(instance: Instance) -> tuple[np.ndarray, np.ndarray]:

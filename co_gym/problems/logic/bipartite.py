@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Arrays
+from ...capabilities import EdgeRows
 from ...errors import InputError, InvalidSolution
 from ...problem import Instance
 from ...support.kernels import kernel
-from ..inputs import csr_entries, present_rows
+from ..inputs import present_rows
 
 Whole = int | np.int64
 
@@ -58,12 +59,10 @@ def signed_edges(batch: Arrays, strengths: np.ndarray) -> np.ndarray:
     return edges
 
 
-def sparse_signed_edges(batch: Arrays, strengths: np.ndarray) -> Arrays:
-    """The same as a list of edges."""
-    instance, rows, places = csr_entries(batch.starts, batch.row_count)
-    width = batch.use_starts.shape[1] - 1
-    ends = np.stack([batch.variables[instance, places], width + rows], axis=1)
-    return Arrays(instance=instance, ends=ends, weights=strengths[instance, places].astype("f4"))
+def signed_rows(batch: Arrays, strengths: np.ndarray) -> EdgeRows:
+    """The same without the matrix."""
+    weights, width = strengths.astype(np.float32), batch.use_starts.shape[1] - 1
+    return EdgeRows(batch.starts, batch.row_count, batch.variables, weights, first_row=width)
 
 
 def entry_rows(starts: np.ndarray) -> np.ndarray:

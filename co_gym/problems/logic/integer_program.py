@@ -9,11 +9,12 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from ...arrays import Arrays
+from ...capabilities import EdgeRows
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ...rollouts import Rollouts, replay
 from ..features import MOST_DESCRIBED, rollout_starts
-from ..inputs import checked_labels, numbers, scaled
+from ..inputs import checked_labels, each_edge_once, numbers, scaled
 from . import bipartite, bound_propagation, program_moves
 from .bound_propagation import Program, Ranges
 from .program_data import program_data
@@ -140,8 +141,14 @@ class IntegerProgram(Problem):
     def edges(self, batch: Arrays) -> np.ndarray:
         return bipartite.signed_edges(batch, batch.strengths)
 
+    def edge_rows(self, batch: Arrays) -> EdgeRows:
+        return bipartite.signed_rows(batch, batch.strengths)
+
     def sparse_edges(self, batch: Arrays) -> Arrays:
-        return bipartite.sparse_signed_edges(batch, batch.strengths)
+        return each_edge_once(self.edge_rows(batch))
+
+    def most_edges(self, size: int) -> int:
+        return 2 * size * ROWS_OF_A_VARIABLE
 
     def start(self, batch: Arrays) -> Arrays:
         (count, width), rows = batch.costs.shape, batch.spans.shape

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Arrays
+from ...capabilities import EdgeRows
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ...support.kernels import kernel
-from ..inputs import MAX_EXACT, checked_labels, distinct_indices, numbers, scaled
+from ..inputs import MAX_EXACT, checked_labels, distinct_indices, each_edge_once, numbers, scaled
 from . import bipartite, unit_propagation
 from .unit_propagation import Clauses
 
@@ -138,8 +139,15 @@ class MaxSAT(Problem):
     def edges(self, batch: Arrays) -> np.ndarray:
         return bipartite.signed_edges(batch, batch.coefficients)
 
+    def edge_rows(self, batch: Arrays) -> EdgeRows:
+        return bipartite.signed_rows(batch, batch.coefficients)
+
     def sparse_edges(self, batch: Arrays) -> Arrays:
-        return bipartite.sparse_signed_edges(batch, batch.coefficients)
+        return each_edge_once(self.edge_rows(batch))
+
+    def most_edges(self, size: int) -> int:
+        rows = max(1, round(self.clauses_per_variable * size))
+        return 2 * rows * min(self.clause_length, size)
 
     def start(self, batch: Arrays) -> Arrays:
         count, width = batch.in_use.shape

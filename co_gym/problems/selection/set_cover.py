@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Arrays
+from ...capabilities import EdgeRows
+from ...edge_lists import rare_bound
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ...support.kernels import kernel
@@ -14,8 +16,8 @@ from ..features import MOST_DESCRIBED, rollout_starts
 from ..inputs import (
     MAX_EXACT,
     checked_labels,
-    csr_entries,
     distinct_indices,
+    each_edge_once,
     numbers,
     present_rows,
     scaled,
@@ -55,10 +57,18 @@ class SetCover(Problem):
             raise InputError(f"density must be from 0 to 1, not {self.density:g}")
 
     def generate(self, rng: np.random.Generator, count: int, size: int) -> Arrays:
-        density = min(0.05, 12.5 / size) if self.density is None else self.density
-        keys = random_keys(rng, count, size, ELEMENTS_A_SET * size, density)
+        keys = random_keys(rng, count, size, ELEMENTS_A_SET * size, self._density(size))
         costs = 1 - rng.random((count, size)) if self.weighted else np.ones((count, size))
         return sparse(keys, costs, ELEMENTS_A_SET * size)
+
+    def _density(self, size: int) -> float:
+        return min(0.05, 12.5 / size) if self.density is None else self.density
+
+    def most_edges(self, size: int) -> int:
+        elements, density = ELEMENTS_A_SET * size, self._density(size)
+        left_empty = rare_bound(size, (1 - density) ** elements)
+        memberships = rare_bound(size * elements, density) + left_empty + 2 * elements
+        return 2 * min(memberships, size * elements)
 
     def build(
         self,
@@ -118,11 +128,12 @@ class SetCover(Problem):
         _fill_edges(dense, batch.set_starts, batch.set_elements, batch.size)
         return dense
 
+    def edge_rows(self, batch: Arrays) -> EdgeRows:
+        ones, width = np.ones(batch.set_elements.shape, np.float32), batch.costs.shape[1]
+        return EdgeRows(batch.set_starts, batch.size, batch.set_elements, ones, first_member=width)
+
     def sparse_edges(self, batch: Arrays) -> Arrays:
-        instance, sets, places = csr_entries(batch.set_starts, batch.size)
-        elements = batch.costs.shape[1] + batch.set_elements[instance, places]
-        ends = np.stack([sets, elements], axis=1)
-        return Arrays(instance=instance, ends=ends, weights=np.ones(len(ends), np.float32))
+        return each_edge_once(self.edge_rows(batch))
 
     def start(self, batch: Arrays) -> Arrays:
         count, width = batch.costs.shape
