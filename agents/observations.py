@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from co_gym.edge_lists import as_matrices
 from co_gym.errors import InputError
+from co_gym.rollouts import check_dense_size
 from co_gym.spaces import Shapes
 
 from .policies.decider import Decider
@@ -25,8 +27,10 @@ def checked_batch(
             "this agent reads the moves' features; make the env with move_features=True"
         )
     width = problem.move_feature_count if policy.reads_moves else 0
+    listed = policy.layout.structure == "edges" and "edge_weights" in observation
+    slots = np.shape(observation["edge_weights"])[-1] if listed else 0
     seen = {}
-    for key, box in _boxes(Shapes(policy.layout, 0, rows, actions, width)):
+    for key, box in _boxes(Shapes(policy.layout, 0, rows, actions, width, slots)):
         array = np.asarray(observation.get(key, ()), box.dtype)
         seen[key] = array[None] if single else array
         if seen[key].shape[1:] != box.shape:
@@ -34,6 +38,9 @@ def checked_batch(
                 f"this is not an observation of the agent's problem: its {key} has the shape "
                 f"{seen[key].shape[1:]}, not {box.shape}"
             )
+    if slots:
+        check_dense_size(len(seen["present"]), rows)
+        seen["edges"] = as_matrices(seen.pop("edge_links"), seen.pop("edge_weights"), rows)
     return seen, single
 
 

@@ -56,7 +56,9 @@ class PassingEncoder(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         assert fixed.edges is not None
         directions, live = (fixed.edges, fixed.edges.transpose(1, 2)), live[..., None]
-        links = torch.cat([_from_foci(edges, focus) for edges in directions], dim=2)
+        # Only products are used, so that an edge list can stand in for the matrix.
+        foci = (focus[:, None] == torch.arange(live.shape[1], device=live.device)[:, None]).float()
+        links = torch.cat([edges @ foci for edges in reversed(directions)], dim=2)
         links = links.sign() * torch.log1p(fixed.present.sum(dim=1)[:, None, None] * links.abs())
         # The weight of a node's edges to live nodes, and the sum of its shares of theirs.
         weights = fixed.edges.abs()

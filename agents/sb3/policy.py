@@ -17,6 +17,7 @@ from co_gym.spaces import Shapes
 from ..policies.base import Fixed
 from ..policies.stateless import StatelessPolicy
 from ..settings import Settings
+from .edge_list import EdgeList
 
 MOVE_GAIN = 3.0
 
@@ -115,7 +116,10 @@ class Heads(nn.Module):
                 "NodePolicy reads a co-gym env's own observations, and these masks and indices "
                 "have been changed; give VecNormalize norm_obs=False"
             )
-        fixed = Fixed(seen["nodes"], seen["present"].bool(), seen.get("edges"))
+        edges: Any = seen.get("edges")
+        if "edge_links" in seen:
+            edges = EdgeList.of(seen["edge_links"], seen["edge_weights"], seen["nodes"].shape[1])
+        fixed = Fixed(seen["nodes"], seen["present"].bool(), edges)
         mask = seen["action_mask"].bool()
         logits, values = self.network(fixed, seen["context"], seen["focus"].long(), mask)
         if self.from_moves is None:

@@ -24,6 +24,11 @@ class ProblemVecEnv(VecEnv):
     def __init__(self, env_id: str, num_envs: int, **keywords: Any) -> None:
         if not env_id.removeprefix("co_gym:").startswith("co_gym/"):
             raise InputError(f"{env_id} is not a co-gym env, such as co_gym/TSP-v0")
+        if not keywords.get("copy", True):
+            raise InputError(
+                "Stable-Baselines3 stores an observation after the next step, which would have "
+                "overwritten it; leave out copy=False"
+            )
         envs: Any = gym.make_vec(
             env_id, num_envs, "vector_entry_point", autoreset_mode=AutoresetMode.SAME_STEP,
             **keywords,

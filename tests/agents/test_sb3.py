@@ -136,6 +136,59 @@ def test_it_takes_every_problem_and_ignores_padding(name):
     torch.testing.assert_close(outputs(small), outputs(small, large))
 
 
+@pytest.mark.parametrize("name", ["max-cut", "set-cover", "job-shop"])
+def test_an_edge_list_gives_the_outputs_and_gradients_of_the_matrix(name):
+    sparse, dense = (
+        ProblemVecEnv(CATALOG[name].env_id, 4, size=(4, 6), edges=way)
+        for way in ("sparse", "dense")
+    )
+    model = new_model(sparse, batch_size=32).learn(64)
+
+    def outputs(envs):
+        envs.seed(1)
+        seen = envs.step(envs.reset()["action_mask"].argmax(1))[0]
+        logits, values = model.policy.mlp_extractor(model.policy.obs_to_tensor(seen)[0])
+        loss = values.sum() + logits[seen["action_mask"]].sum()
+        weights = model.policy.mlp_extractor.network.encoder.parameters()
+        return logits, values, torch.autograd.grad(loss, list(weights))
+
+    torch.testing.assert_close(outputs(sparse), outputs(dense), rtol=1e-4, atol=1e-5)
+    assert co_gym.solve(instances(name, 1, 9)[0], model, decode="sample", samples=2).feasible
+
+
+def test_a_model_that_learned_on_edge_lists_plays_graphs_past_the_dense_limit(monkeypatch):
+    cover = "co_gym/VertexCover-v0"
+    model = new_model(ProblemVecEnv(cover, 2, size=6, edges="sparse"), batch_size=16)
+    stars = [(leaf % 2, leaf) for leaf in range(2, 30)]
+    instance = co_gym.make_instance("vertex-cover", edges=stars)
+    monkeypatch.setattr("co_gym.rollouts.MAX_DENSE_ENTRIES", 100)
+    expected = by_hand(model, gym.make(cover, instance=instance, edges="sparse"))
+    result = co_gym.solve(instance, model)
+    assert (result.actions, result.objective) == expected
+
+
+def test_a_model_of_fixed_size_is_given_no_more_edges_than_it_has_room_for():
+    env = gym.make("co_gym/VertexCover-v0", size=6, attachments=1, edges="sparse")
+    model = new_model(env, "MultiInputPolicy", batch_size=8)
+    assert co_gym.solve(co_gym.make_instance("vertex-cover", edges=[(0, 5)]), model).feasible
+    with pytest.raises(co_gym.InputError, match="room for 10"):
+        co_gym.solve(instances("vertex-cover", 1, 6)[0], model)
+
+
+def test_a_shipped_agent_acts_alike_on_an_edge_list():
+    agent = agents.load("pretrained", problem="vertex-cover")
+    sparse, dense = (
+        agent.act(gym.make_vec("co_gym/VertexCover-v0", 9, size=20, edges=way).reset(seed=0)[0])
+        for way in ("sparse", "dense")
+    )
+    assert sparse.tolist() == dense.tolist()
+
+
+def test_the_vec_env_always_copies():
+    with pytest.raises(co_gym.InputError, match="copy=False"):
+        ProblemVecEnv(TSP, 2, copy=False)
+
+
 def test_the_policy_and_the_callback_work_on_a_plain_env():
     (instance,), callback = instances("knapsack", 1, 6), GapCallback()
     model = new_model(gym.make("co_gym/Knapsack-v0", instance=instance), batch_size=8)
