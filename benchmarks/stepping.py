@@ -3,22 +3,27 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from co_gym import InputError
+from co_gym.capabilities import ListsEdges
 from co_gym.catalog import CATALOG
 
-SIZE, BATCH, ROUNDS = 50, 1024, 5
+SIZE, BATCH, SECONDS = 50, 1024, 1.5
 OPTIONS = {"vrp": {"variant": "vrptw"}}
 
 
-def best_rate(work: Callable[[], int], rounds: int = ROUNDS) -> float:
-    """The best of a few rounds. `work` returns the number of steps that it took."""
+def best_rate(work: Callable[[], int]) -> float:
+    """The best of three rounds, as long as the peers'. `work` returns the steps that it took."""
     rates = []
-    for _ in range(rounds):
-        began = time.perf_counter()
-        rates.append(work() / (time.perf_counter() - began))
+    for _ in range(3):
+        steps, began = 0, time.perf_counter()
+        while time.perf_counter() - began < SECONDS / 3:
+            steps += work()
+        rates.append(steps / (time.perf_counter() - began))
     return max(rates)
 
 
@@ -43,42 +48,37 @@ def single_rate(env: gym.Env, steps: int = 50_000) -> float:
 
 
 def vector_rates(name: str) -> dict[str, float]:
-    """Steps a second with resets, whose steps are not counted; without them; and, where the
-    observation holds a matrix, copies a second of that alone."""
-    make = partial(gym.make_vec, CATALOG[name].env_id, BATCH, size=SIZE, **OPTIONS.get(name, {}))
-    envs, rng = make(), np.random.default_rng(0)
+    """Steps a second with resets, whose steps are not counted: by default and with `copy=False`,
+    and for a problem that lists its edges, both again with `edges="sparse"`."""
+    entry, rng = CATALOG[name], np.random.default_rng(0)
+    make = partial(gym.make_vec, entry.env_id, BATCH, size=SIZE, **OPTIONS.get(name, {}))
+    ways: dict[str, dict[str, Any]] = {"with_resets": {}, "no_copy": {"copy": False}}
+    if isinstance(entry.problem(), ListsEdges):
+        ways |= {
+            "sparse": {"edges": "sparse"},
+            "sparse_no_copy": {"edges": "sparse", "copy": False},
+        }
+    envs = make(**list(ways.values())[-1])  # every way plays the same episodes
     actions, endings, (seen, _) = [], [], envs.reset(seed=0)
-    calls, rounds = (102, 3) if "edges" in seen else (306, ROUNDS)  # matrices are slow to copy
-    for _ in range(calls):
+    slow_to_copy = "edges" in seen or "edge_links" in seen
+    for _ in range(102 if slow_to_copy else 306):
         mask = seen["action_mask"]
         actions.append((mask * (1 + rng.random(mask.shape))).argmax(axis=1))
         seen, _, ended, _, _ = envs.step(actions[-1])
         endings.append(ended)
+    steps = len(actions) * BATCH - int(np.sum(endings[:-1]))
 
-    def with_resets() -> int:
+    def replay(envs: gym.vector.VectorEnv) -> int:
         envs.reset(seed=0)
         for action in actions:
             _ = envs.step(action)  # held for a step, as a caller would
-        return calls * BATCH - int(np.sum(endings[:-1]))
+        return steps
 
-    rates = {"with_resets": best_rate(with_resets, rounds), "steps_alone": 0.0}
-    # Until half of the first episodes have ended, with nothing restarted.
-    opening = 1 + int(np.median(np.argmax(endings, axis=0)))
-    envs = make(autoreset_mode="Disabled")
-    for _ in range(rounds):
-        envs.reset(seed=0)
-        began = time.perf_counter()
-        for action in actions[:opening]:
-            _ = envs.step(action)
-        rates["steps_alone"] = max(
-            rates["steps_alone"], opening * BATCH / (time.perf_counter() - began)
-        )
-
-    def copying() -> int:
-        for _copy in range(20):
-            _ = seen["edges"].copy()
-        return 20 * BATCH
-
-    if "edges" in seen:
-        rates["copying"] = best_rate(copying, rounds)
+    rates = {}
+    for way, keywords in ways.items():
+        try:
+            envs = make(**keywords)
+        except InputError:  # so many matrices are past the limit
+            continue
+        rates[way] = best_rate(partial(replay, envs))
     return rates

@@ -1,7 +1,9 @@
 """Steps a second of RL4CO's and Jumanji's envs at size 50, resets included, as JSON.
 
-Runs in the peers' environment. Only `reset` and `step` are timed, not the choice of actions. In a
-batch whose episodes end at different times, every row counts as a step until the last one ends.
+Runs in the peers' environment, and gives a rate for each `PROBLEM:BATCH` on its command line.
+Only `reset` and `step` are timed, not the choice of actions. In a batch whose episodes end at
+different times, every row counts as a step until the last one ends. `vrp` is RL4CO's MTVRP with
+time windows, whose generator is the one that ours follows.
 """
 
 import argparse
@@ -88,12 +90,14 @@ def jumanji_rate(problem: str, batch: int, seconds: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", choices=["rl4co", "jumanji"])
-    parser.add_argument("problem")
-    parser.add_argument("batch", type=int)
     parser.add_argument("seconds", type=float)
+    parser.add_argument("cases", nargs="+", metavar="PROBLEM:BATCH")
     args = parser.parse_args()
-    rate = rl4co_rate if args.library == "rl4co" else jumanji_rate
-    print(json.dumps(rate(args.problem, args.batch, args.seconds)))
+    rate, rates = rl4co_rate if args.library == "rl4co" else jumanji_rate, {}
+    for case in args.cases:
+        problem, batch = case.split(":")
+        rates[case] = rate(problem, int(batch), args.seconds)
+    print(json.dumps(rates))
 
 
 if __name__ == "__main__":
