@@ -8,11 +8,13 @@ import pytest
 
 import co_gym
 from co_gym import catalog
+from co_gym_agents.cli.first_use import ANNOUNCER
 from co_gym_agents.cli.main import main
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 # A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+ANNOUNCER.told = True  # or what a command prints would depend on which tests ran before it
 
 SHARED = Path(__file__).parents[2] / "shared" / "instances"
 

@@ -18,11 +18,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from co_gym.support.kernels import plain_interrupts
     from co_gym.support.notes import printing_notes
 
+    from .first_use import announcing_compilation
+
     atexit.register(gc.freeze)  # collecting PyTorch's and Numba's modules at exit is slow
     outputs = [flags.get(name) for name in ("out", "json", "csv", "report")]
     writes_files = any(isinstance(path, str) and path != "-" for path in outputs)
     try:
-        with guarded_streams(writes_files), printing_notes(), plain_interrupts():
+        with (
+            guarded_streams(writes_files),
+            printing_notes(),
+            announcing_compilation(),
+            plain_interrupts(),
+        ):
             importlib.import_module(f".{flags.pop('command')}", __package__).run(**flags)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 1

@@ -15,6 +15,7 @@ from co_gym.plans.terminal import totals_text
 from co_gym.result import SOLUTION_FORMATS, Result, plan_format, solution_text
 from co_gym.solvers.base import Request
 from co_gym.solving import results, solvers_for
+from co_gym.support.interpreting import interpreting
 from co_gym.support.notes import announce
 from co_gym.support.output import check_suffix, suffix_of, write_whole
 
@@ -23,6 +24,7 @@ from .common import STANDARD_OUTPUT, check_outputs, on_device, trained_on
 MOST_LETTERS_ON_A_TERMINAL = 2000
 
 
+@interpreting()
 def run(
     files: list[str],
     problem: str | None = None,

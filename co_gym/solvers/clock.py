@@ -3,11 +3,13 @@ time limit."""
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from numba.core import event
+
+from ..support.pauses import PAUSE, paused
+
+__all__ = ["now", "paused"]
 
 
 class _Clock(event.Listener):
@@ -34,13 +36,5 @@ class _Clock(event.Listener):
 
 _clock = _Clock()
 event.register("numba:compiler_lock", _clock)  # held for loading from the cache too
+event.register(PAUSE, _clock)
 now = _clock.now
-
-
-@contextmanager
-def paused() -> Iterator[None]:
-    _clock.on_start(None)
-    try:
-        yield
-    finally:
-        _clock.on_end(None)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .base import Budget
+from .clock import paused
 from .highs.remote import RemoteHighs
 
 SCALED_SIZE = 1e3
@@ -111,8 +112,8 @@ class Model:
 
 def incidence(members: np.ndarray, columns: int) -> Any:
     """A sparse 0/1 matrix with one row for each row of column indices in `members` (rows, k)."""
-    from scipy.sparse import csr_array
-
+    with paused():
+        from scipy.sparse import csr_array
     rows, width = members.shape
     starts = np.arange(rows + 1) * width
     return csr_array((np.ones(members.size), members.ravel(), starts), shape=(rows, columns))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
+from numba.core.extending import _Intrinsic
 
 from .base import Budget
 
@@ -25,7 +25,14 @@ def _read_flag(typing_context: Any, halt: Any) -> Any:
     return types.uint8(halt), read
 
 
-is_set: Any = intrinsic(_read_flag)
+class _FlagReader(_Intrinsic):
+    def __call__(self, halt: np.ndarray) -> bool:
+        """For a kernel that is being interpreted."""
+        return halt[0]
+
+
+is_set: Any = _FlagReader("is_set", _read_flag)
+is_set._register()
 
 
 def watched(budget: Budget, size: int, kernel: Callable[..., Any], *arguments: Any) -> Any:

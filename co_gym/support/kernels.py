@@ -8,15 +8,23 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
-from numba.core.dispatcher import Dispatcher
+from numba.core.dispatcher import Dispatcher, OmittedArg
+
+from .interpreting import INTERPRETER, LINES, NeedsCompilingError
+from .pauses import paused
 
 F = TypeVar("F", bound=Callable[..., Any])
+PLAIN = {"nogil": True, "error_model": "numpy", "_nrt": False}
+"""Options for kernels that allocate nothing. They spare them counting references to arrays."""
+_UNLIKE_IN_PYTHON = frozenset(("argsort", "float32", "seed", "uint64"))
+"""With these, Numba breaks ties, rounds or draws otherwise than NumPy."""
 
 
 def kernel(**options: Any) -> "Callable[[F], Dispatcher[F]]":
@@ -25,11 +33,57 @@ def kernel(**options: Any) -> "Callable[[F], Dispatcher[F]]":
     def decorate(function: F) -> Any:
         compiled: Any = njit(**options)(function)
         compiled.options_text = _text(options)
+        compiled.runs_alike = not (
+            "fastmath" in options or _UNLIKE_IN_PYTHON & _names(function.__code__)
+        )
+        compiled._compile_for_args = partial(_implementation, compiled)
         with suppress(RuntimeError):  # no folder can be written, so each process compiles anew
             compiled._cache = _Cache(function, compiled)
         return compiled
 
     return decorate
+
+
+def _implementation(compiled: Any, *arguments: Any) -> Callable[..., Any]:
+    """Numba asks for this when Python calls a kernel that it has no machine code for."""
+    if (interpreter := INTERPRETER.get()) is None:
+        return _machine_code(compiled, arguments)
+    function = compiled.py_func
+    if interpreter.running:  # one kernel is calling another
+        if not compiled.runs_alike:
+            raise NeedsCompilingError
+        return partial(_with_defaults, function) if function.__defaults__ else function
+    if function not in interpreter.lines_left:
+        with paused():
+            cold = compiled.runs_alike and not _is_on_disk(compiled, arguments)
+        interpreter.lines_left[function] = LINES if cold else 0
+    if not interpreter.lines_left[function]:
+        return _machine_code(compiled, arguments)
+
+    def attempt(*arguments: Any) -> Any:
+        with suppress(NeedsCompilingError):
+            return _with_defaults(partial(interpreter.run, function), *arguments)
+        return _machine_code(compiled, arguments)(*arguments)
+
+    return attempt
+
+
+def _machine_code(compiled: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    with paused():
+        return type(compiled)._compile_for_args(compiled, *arguments)
+
+
+def _with_defaults(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*(one.value if isinstance(one, OmittedArg) else one for one in arguments))
+
+
+def _is_on_disk(compiled: Any, arguments: tuple[Any, ...]) -> bool:
+    """Much quicker than trying to load it, which sets up the whole compiler."""
+    cache, signature = compiled._cache, tuple(map(compiled.typeof_pyval, arguments))
+    with suppress(Exception):  # there is no cache, or its files are damaged
+        index = cache._cache_file._load_index()
+        return bool(index) and cache._index_key(signature, compiled.targetctx.codegen()) in index
+    return False
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError, look_up, whole_number
-from ...support.kernels import kernel
+from ...support.kernels import PLAIN, kernel
 from ..inputs import MAX_EXACT, numbers
 
 EUCLIDEAN, ROUNDED, CEILING, ATT, GEO, GREAT_CIRCLE, MATRIX, DIMACS = range(8)
@@ -69,7 +69,7 @@ def _checked_costs(values: np.ndarray) -> np.ndarray:
     return costs
 
 
-@kernel(inline="always")
+@kernel(**PLAIN, forceinline=True)  # by LLVM, which is far quicker at it than Numba
 def distance(metric: int, geometry: np.ndarray, a: int, b: int) -> float:
     if metric == MATRIX:
         return geometry[a, b]
@@ -92,7 +92,7 @@ def between(metric: int, xa: float, ya: float, xb: float, yb: float, same: bool)
     return 0.0 if same else _on_globe(metric, xa, ya, xb, yb)
 
 
-@kernel(inline="always")
+@kernel(**PLAIN, forceinline=True)
 def detour_by(metric: int, geometry: np.ndarray, a: int, place: int, b: int) -> float:
     """How much longer the way from a to b is through `place`."""
     through = distance(metric, geometry, a, place) + distance(metric, geometry, place, b)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...support.kernels import kernel
+from ...support.pauses import paused
 from .distances import GEO, GREAT_CIRCLE, MATRIX, distance_matrix, radians
 
 SMALL = 200
@@ -24,8 +25,8 @@ def neighbour_lists(metric: int, geometry: np.ndarray, count: int) -> np.ndarray
         ranks = np.argsort(np.take_along_axis(costs, near, axis=1), axis=1, kind="stable")
         return np.take_along_axis(near, ranks, axis=1)
 
-    from scipy.spatial import KDTree
-
+    with paused():
+        from scipy.spatial import KDTree
     points = geometry
     if metric in (GEO, GREAT_CIRCLE):  # chords rank as arcs do
         latitude, longitude = radians(metric, geometry).T

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...support.pauses import paused
 from .roads import longest_ordinary
 
 LANDMARKS = 200
@@ -42,9 +43,9 @@ def _filled_in(costs: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     longest = longest_ordinary(costs)
     if direct.max() <= longest:
         return direct
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
+    with paused():
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
     count = min(ROADS_A_PLACE, len(costs) - 1)
     starts = np.arange(len(costs)).repeat(count + 1)
     ends = np.argpartition(costs, count, axis=1)[:, : count + 1].ravel()

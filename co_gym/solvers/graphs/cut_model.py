@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..base import Budget
+from ..clock import paused
 from ..proofs import CheckedModel
 
 SOURCES_A_ROUND = 400
@@ -64,9 +65,9 @@ def _odd_cycles(
     In two copies of the graph, an edge costs `cut` within a copy and `1 - cut` between them. A path
     from a node to its twin changes copy an odd number of times, and must cost at least 1.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
+    with paused():
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
     (a, b), cut = ends.T, cut.clip(0, 1)
     tails = np.concatenate([a, a + size, a, a + size])
     heads = np.concatenate([b, b + size, b + size, b])
@@ -103,6 +104,6 @@ def _odd_cycles(
 
 
 def _matrix(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Any:
-    from scipy.sparse import csr_array
-
+    with paused():
+        from scipy.sparse import csr_array
     return csr_array((values, columns, starts), shape=(len(starts) - 1, width))

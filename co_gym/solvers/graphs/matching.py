@@ -11,6 +11,7 @@ from ...problems.graphs.matching import entries_of
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..bounds import are_whole, whole_below
+from ..clock import paused
 from .alternating_paths import improved, pairs_of
 
 MAX_SIZE = 20_000
@@ -36,7 +37,8 @@ def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
 
 
 def exact(instance: Instance, budget: Budget) -> Answer:
-    import networkx as nx
+    with paused():
+        import networkx as nx
 
     class WatchedGraph(nx.Graph):
         """The blossom algorithm has no time limit, but it asks for neighbours all the while."""

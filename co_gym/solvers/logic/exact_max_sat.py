@@ -11,6 +11,7 @@ from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..bounds import TOO_FINE, can_prove, rounding_blur, whole_below
+from ..clock import paused
 from ..proofs import CheckedModel
 from .clause_search import local_search
 from .formula import ALWAYS_INDEXED
@@ -64,8 +65,8 @@ def _enumerated(
 
 def _by_highs(instance: Instance, known: np.ndarray | None, budget: Budget) -> Answer:
     """Each soft clause gets a variable that excuses it, at the cost of its weight."""
-    from scipy.sparse import eye_array, hstack
-
+    with paused():
+        from scipy.sparse import eye_array, hstack
     if len(instance.data.variables) > max(ALWAYS_INDEXED, MODELLED_A_SECOND * budget.left):
         solution = None if known is None else literals_of(known)
         return Answer(solution, bound=ideal(instance))

@@ -11,6 +11,7 @@ from ...problems.routing.cvrp import Routes
 from ...problems.routing.distances import distance_matrix
 from ...support.extras import missing_extra
 from ..base import Answer, Budget, Classical, Request
+from ..clock import paused
 from .construction import nearest_neighbour
 from .savings import savings
 
@@ -52,8 +53,8 @@ def _improved(
     loads: tuple[np.ndarray, int] | None = None,
 ) -> Routes:
     """Routes from place 0. Beginning at our own `start` leaves an answer however soon it stops."""
-    from ortools.constraint_solver import pywrapcp, routing_enums_pb2
-
+    with paused():
+        from ortools.constraint_solver import pywrapcp, routing_enums_pb2
     known = [route for route in start if route]
     costs = distance_matrix(int(instance.data.metric), instance.data.geometry)
     costs -= costs.min()  # only a tour's can be negative, and every tour has as many legs

@@ -9,6 +9,7 @@ import numpy as np
 from ...problems.routing.distances import MATRIX, cycle_length
 from ...problems.routing.roads import shortest_paths
 from ..base import Answer, Budget
+from ..clock import paused
 from ..milp import Model, incidence
 from .precision import FineModel, is_whole, least_gain
 from .prize_terms import NEARLY, Terms
@@ -100,8 +101,8 @@ def _cost(costs: np.ndarray, terms: Terms, tour: list[int]) -> float:
 def _model(
     costs: np.ndarray, terms: Terms, ends: np.ndarray, required: np.ndarray, cost: float
 ) -> Model:
-    from scipy.sparse import eye_array, hstack
-
+    with paused():
+        from scipy.sparse import eye_array, hstack
     places, lengths = len(costs), costs[ends[:, 0], ends[:, 1]]
     # A tour through one customer uses its edge twice.
     upper = np.append(np.ones(places), 1 + (ends[:, 0] == 0))
@@ -123,8 +124,8 @@ def _model(
 
 def _add_cuts(model: Model, ends: np.ndarray, cuts: list[Cut]) -> None:
     """By the degrees, a cut is a limit on the edges within either side; the smaller is used."""
-    from scipy.sparse import csr_array, vstack
-
+    with paused():
+        from scipy.sparse import csr_array, vstack
     rows = []
     for inside, member in cuts:
         side = inside if 2 * inside.sum() <= len(inside) else ~inside
@@ -138,9 +139,9 @@ def _weak_cuts(
     ends: np.ndarray, values: np.ndarray, places: int, every_member: bool = False
 ) -> list[Cut]:
     """Cuts that the tour crosses less than twice as often as it visits a place behind them."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order, maximum_flow
-
+    with paused():
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import breadth_first_order, maximum_flow
     visits, flow = values[:places], np.zeros((places, places), np.int32)
     flow[ends[:, 0], ends[:, 1]] = np.rint(values[places:] * FLOW_UNIT).clip(0)
     graph = csr_array(flow + flow.T)

@@ -5,12 +5,12 @@ integer model over the rest is solved until its answer is one cycle.
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
-from ...support.kernels import kernel
+from ...support.kernels import PLAIN, kernel
 from ..base import Answer, Budget
+from ..clock import paused
 from ..milp import Model, Outcome, incidence
 from .precision import BY_HIGHS, FineModel, is_whole, least_gain
 
@@ -99,39 +99,47 @@ def _add_cuts(model: Model, ends: np.ndarray, cuts: Iterable[np.ndarray]) -> Non
 
 def _weak_cuts(ends: np.ndarray, values: np.ndarray, size: int) -> list[np.ndarray]:
     """Sets of cities that the fractional tour enters and leaves less than twice in all."""
-    from scipy.sparse.csgraph import connected_components
-
+    with paused():
+        from scipy.sparse.csgraph import connected_components
     flow = np.zeros((size, size))
     flow[ends[:, 0], ends[:, 1]] = values
     flow = flow + flow.T
     count, component = connected_components(flow > TOLERANCE, directed=False)
     if count > 1:
         return [component == index for index in range(count)]
-    return list(_stoer_wagner(flow, 2 - 1e-3))
+    cuts, merged, attachment = np.zeros((size, size), bool), np.zeros(size, bool), np.empty(size)
+    count = _stoer_wagner(flow, 2 - 1e-3, cuts, np.arange(size), merged, attachment)
+    return list(cuts[:count])
 
 
-@kernel()
-def _stoer_wagner(flow: np.ndarray, limit: float) -> Any:
-    """Each phase's cut that is lighter than `limit`. The minimum cut is among them."""
-    size = len(flow)
-    group = np.arange(size)
-    merged = np.zeros(size, np.bool_)
-    cuts = []
+@kernel(**PLAIN)
+def _stoer_wagner(
+    flow: np.ndarray, limit: float, cuts: np.ndarray, group: np.ndarray, merged: np.ndarray,
+    attachment: np.ndarray,
+) -> int:  # fmt: skip
+    """Write each phase's cut that is lighter than `limit` into a row of `cuts`, and return their
+    number. The minimum cut is among them."""
+    size, count = len(flow), 0
     for remaining in range(size, 1, -1):
-        attachment = np.where(merged, -np.inf, 0.0)
-        previous = last = 0
+        for city in range(size):
+            attachment[city] = -np.inf if merged[city] else 0.0
+        previous = last = tightest = 0
         weight = 0.0
         for _ in range(remaining):
-            previous, last = last, int(np.argmax(attachment))
+            previous, last = last, tightest
             weight, attachment[last] = attachment[last], -np.inf
-            attachment += flow[last]
-        if weight < limit:
-            cuts.append(group == last)
-        group[group == last] = previous
+            most = -np.inf
+            for city in range(size):
+                attachment[city] = tie = attachment[city] + flow[last, city]
+                if tie > most:
+                    tightest, most = city, tie
+        for city in range(size):
+            cuts[count, city] = group[city] == last
+            group[city] = previous if group[city] == last else group[city]
+            flow[city, previous] = flow[previous, city] = flow[previous, city] + flow[last, city]
         merged[last] = True
-        flow[previous] += flow[last]
-        flow[:, previous] = flow[previous]
-    return cuts
+        count += weight < limit
+    return count
 
 
 def _cycles(chosen: np.ndarray, size: int, directed: bool) -> list[list[int]]:

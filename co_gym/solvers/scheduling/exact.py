@@ -10,6 +10,7 @@ from ...support.extras import missing_extra
 from ..agent_names import PRETRAINED, agents_module
 from ..automatic import SECONDS
 from ..base import Answer, Budget, Classical, Request
+from ..clock import paused
 from ..watch import QUICK_SIZE, watched
 from .branch_and_bound import branch_and_bound
 from .cp_sat import by_cp_sat, is_modelled_exactly
@@ -21,6 +22,8 @@ from .tabu import searched
 MAX_SIZE, MAX_OPTIONS = 200, 10_000
 MOST_BRANCHED, NODES_BEFORE_CP_SAT = 64, 100_000
 """Our own search takes this many operations. Where CP-SAT can follow, it gives way soon."""
+TINY, NODES_BEFORE_TABU = 25, 1000
+"""A shop of this many operations is often proved at once, before tabu search is even compiled."""
 HOPEFUL_OPERATIONS = 160
 """CP-SAT often proves a shop of this many in the default time, and of twice as many in 16 times
 that. An option beyond an operation's first counts half."""
@@ -89,7 +92,8 @@ class _Attempt:
         needed = len(self.floor.jobs) * (AGENT_STEP_SECONDS + AGENT_SLOT_SECONDS * slots)
         if not self.is_open or needed > budget.left:
             return
-        agent = agents_module("loading").load(PRETRAINED)
+        with paused():
+            agent = agents_module("loading").load(PRETRAINED)
         (answer,) = agent.answers([self.instance], Request(max(budget.left, needed)))
         start = schedule_of(self.instance, answer.solution)
         found = searched(self.floor, start, self.bound, Budget(0), self.rng)  # only to measure it
@@ -98,6 +102,8 @@ class _Attempt:
             self.method = self.searcher = f"{PRETRAINED}+polish"
 
     def prove(self, budget: Budget) -> None:
+        if self.is_open and len(self.floor.jobs) <= TINY:
+            self._branch(budget, NODES_BEFORE_TABU)
         self.search(budget.at_most())
         missing = missing_extra("ortools")
         if not is_modelled_exactly(self.floor, self.best.makespan):

@@ -8,11 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...support.kernels import kernel
+from ...support.kernels import PLAIN, kernel
 from .floor import Floor
-
-PLAIN = {"nogil": True, "error_model": "numpy", "_nrt": False}
-"""For kernels that allocate nothing. It spares them counting references to arrays."""
 
 
 class Sequences(NamedTuple):

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...support.kernels import kernel
+from ...support.kernels import PLAIN, kernel
 from .floor import Floor
-from .sequences import PLAIN, Sequences, may_lead_to, move
+from .sequences import Sequences, may_lead_to, move
 
 PAIR_SLOTS = 2**15
 TENURE = 6

@@ -9,6 +9,7 @@ from ...support.kernels import kernel
 from ...support.streams import stream
 from ..base import Answer, Budget
 from ..bounds import whole_above
+from ..clock import paused
 from ..proofs import CheckedModel
 
 MAX_SIZE = 20_000
@@ -44,8 +45,8 @@ def weighting_search(instance: Instance, budget: Budget) -> Answer:
 
 
 def exact(instance: Instance, budget: Budget) -> Answer:
-    from scipy.sparse import csr_array
-
+    with paused():
+        from scipy.sparse import csr_array
     data, size = instance.data, instance.size
     start = weighting_search(instance, budget.share(0.25)).solution
     known = np.isin(np.arange(size), start or [])

@@ -15,6 +15,7 @@ from ...problems.sequences.delaunay import true_triangles
 from ...problems.sequences.geometry import hulls, key_corners, triangulations
 from ...problems.sequences.run_length import encoded
 from ..base import Answer, Budget
+from ..clock import paused
 
 LARGEST_RECOMPUTED = 300
 """Making an instance has already run the sweep. Above this size its result is reused, since exact
@@ -36,8 +37,8 @@ def monotone_chain(instance: Instance, budget: Budget) -> Answer:
 
 
 def exact_hull(instance: Instance, budget: Budget) -> Answer:
-    from scipy.spatial import ConvexHull, QhullError
-
+    with paused():
+        from scipy.spatial import ConvexHull, QhullError
     if instance.size > LARGEST_RECOMPUTED:
         return Answer(monotone_chain(instance, budget).solution, proved=True)
     with suppress(QhullError):
@@ -56,8 +57,8 @@ def sweep(instance: Instance, budget: Budget) -> Answer:
 
 
 def exact_triangles(instance: Instance, budget: Budget) -> Answer:
-    from scipy.spatial import Delaunay, QhullError
-
+    with paused():
+        from scipy.spatial import Delaunay, QhullError
     if instance.size > LARGEST_RECOMPUTED:
         return Answer(sweep(instance, budget).solution, proved=True)
     with suppress(QhullError, InvalidSolution):
