@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from ..errors import InputError
 
 EXTRAS = {
+    "elkai": "elkai>=2.0.1,<2.1",
     "ortools": "ortools>=9.15,<10",
     "ray": "ray>=2.60,<3",
     "tensorboard": "tensorboard>=2.16",

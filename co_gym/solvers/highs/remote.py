@@ -4,20 +4,16 @@ On some models HiGHS never looks at its clock or returns, and nothing can stop a
 that does return is kept for the next run.
 """
 
-import atexit
-import os
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from ...support.child_process import Child
-from .. import clock
 from ..base import Budget
+from ..spare_processes import SpareProcesses, alarm_after
 from .messages import Call, Report, Run
 
 GRACE_SECONDS = 0.25
 """How long past its limit HiGHS may take to stop by itself."""
-LONGEST_WAIT = threading.TIMEOUT_MAX / 2
 
 
 class _Process(Child):
@@ -33,7 +29,7 @@ class _Process(Child):
         self.kill()
 
 
-_idle: list[_Process] = []
+_idle = SpareProcesses(_Process)
 
 
 class RemoteHighs:
@@ -53,7 +49,7 @@ class RemoteHighs:
         return call
 
     def run(self, budget: Budget, integer: bool, start: Call | None) -> Report:
-        process, latest = _ready_process(), Report()
+        process, latest = _idle.take(), Report()
 
         def hear(news: Report) -> None:
             nonlocal latest
@@ -63,8 +59,7 @@ class RemoteHighs:
         fresh = process.model is not self._name
         calls = self._calls[0 if fresh else process.calls_made :] + ([start] if start else [])
         process.model, process.calls_made = self._name, len(self._calls)
-        alarm = threading.Timer(min(budget.left + GRACE_SECONDS, LONGEST_WAIT), process.stop)
-        alarm.daemon = True
+        alarm = alarm_after(budget, GRACE_SECONDS, process.stop)
         try:
             alarm.start()
             report = process.ask(Run(fresh, calls, integer, budget.left), hear)
@@ -81,32 +76,3 @@ class RemoteHighs:
         else:
             _idle.append(process)
         return report
-
-
-def _ready_process() -> _Process:
-    while True:
-        try:
-            process = _idle.pop()
-        except IndexError:
-            break
-        if process.process.poll() is None:
-            return process
-        process.close()
-    with clock.paused():
-        process = _Process()
-        try:
-            process.ask(None)
-        except BaseException:
-            process.close()
-            raise
-    return process
-
-
-@atexit.register
-def _close_all() -> None:
-    while _idle:
-        _idle.pop().close()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)  # two parents cannot share one pipe
