@@ -21,6 +21,7 @@ def test_the_advice_covers_the_extras_of_the_distribution():
 @pytest.mark.parametrize(
     ("extra", "command"),
     [
+        ("elkai", "evaluate --problem tsp --solvers lkh"),
         ("ortools", "evaluate --problem tsp --solvers or-tools"),
         ("ray", "evaluate --problem tsp --workers ray"),
         ("ray", "train --problem tsp --workers ray --out run"),

@@ -14,8 +14,10 @@ from ..solvers.routing import (
     directed_search,
     exact_tour,
     held_karp,
+    lin_kernighan,
     local_search,
 )
+from ..solvers.routing.lkh import NeedsElkai, lkh_tour
 from ..solvers.routing.or_tools import NeedsORTools, or_tools_tour
 from ..solvers.routing.random_trips import random_trips
 from ..solvers.routing.safeguards import Polish, safe_exact, safe_heuristic, safe_polish
@@ -36,6 +38,7 @@ def _one_way_heuristics(mend: Polish) -> dict[str, Classical]:
         "random-insertion": Classical(safe_heuristic(construction.random_insertion, mend)),
         "farthest-insertion": Classical(safe_heuristic(construction.farthest_insertion, mend)),
         "or-tools": NeedsORTools(safe_heuristic(or_tools_tour, mend)),
+        "lkh": NeedsElkai(safe_heuristic(lkh_tour, mend)),
     }
 
 
@@ -45,23 +48,24 @@ ENTRIES = [
         exact=_EXACT_TOUR,
         heuristics={
             "iterated-search": Classical(
-                safe_heuristic(local_search.iterated_search, local_search.polish),
+                safe_heuristic(lin_kernighan.iterated_search, lin_kernighan.polish),
                 threaded_size=1000,
             ),
-            "two-opt": Classical(safe_heuristic(local_search.two_opt, local_search.polish)),
-            **_one_way_heuristics(local_search.polish),
+            "two-opt": Classical(safe_heuristic(local_search.two_opt, lin_kernighan.polish)),
+            **_one_way_heuristics(lin_kernighan.polish),
             "christofides": Classical(
-                safe_heuristic(christofides.christofides, local_search.polish),
+                safe_heuristic(christofides.christofides, lin_kernighan.polish),
                 max_size=christofides.MAX_SIZE,
             ),
         },
-        polish=safe_polish(local_search.polish),
+        polish=safe_polish(lin_kernighan.polish),
         random=random_trips,
         formats=[TSP_FILE, CITIES, MATRIX],
         solution_format=TOUR,
         plan=TOUR_PLAN,
         oracle=TOURS,
         view=draw_tour,
+        reference="lkh",
     ),
     Entry(
         ATSP,
@@ -79,5 +83,6 @@ ENTRIES = [
         plan=TOUR_PLAN,
         oracle=TOURS,
         view=draw_tour,
+        reference="lkh",
     ),
 ]

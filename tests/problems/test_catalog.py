@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from installed import installed_solvers
 
 import co_gym
 from co_gym.catalog import CATALOG
@@ -40,7 +41,8 @@ def test_the_exact_solver_equals_brute_force(name):
 def test_every_solver_replays_in_the_env_and_respects_the_bound(entry, size):
     sign = 1 if entry.problem.maximize else -1
     for instance in entry.problem().test_instances(2, 2, size):
-        solvers = [name for name, one in entry.solvers.items() if size <= (one.max_size or size)]
+        installed = installed_solvers(entry)
+        solvers = [name for name, one in installed.items() if size <= (one.max_size or size)]
         results = [co_gym.solve(instance, name, seconds=0.3) for name in solvers]
         if entry.polish is not None:
             results.append(co_gym.solve(instance, "random", polish=True))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from installed import installed_solvers
 
 import co_gym
 from co_gym.catalog import entry_of
@@ -18,7 +19,7 @@ def matrix_of(points):
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_every_solver_keeps_to_a_sparse_network(problem, road_network):
     instance = road_network(problem, 15, 4)
-    for name in entry_of(problem).solvers:
+    for name in installed_solvers(entry_of(problem)):
         result = co_gym.solve(instance, name)
         blind = name == "random" or (problem, name) == ("spctsp", "nearest-neighbour")
         assert result.feasible or (blind and result.status == "unknown"), name
@@ -72,7 +73,7 @@ def test_a_hidden_tour_is_found_among_few_roads(problem, solver):
 @pytest.mark.parametrize("problem", ["tsp", "atsp", "cvrp", "sdvrp", "pctsp", "spctsp"])
 def test_without_any_road_nothing_is_feasible(problem, road_network):
     instance, entry = road_network(problem, 6, 0), entry_of(problem)
-    for name in [None, *entry.solvers]:
+    for name in [None, *installed_solvers(entry)]:
         result = co_gym.solve(instance, name, seconds=0.1, polish=entry.polish is not None)
         assert result.objective is None
         assert result.status == "infeasible" or name != "exact"

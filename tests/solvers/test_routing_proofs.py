@@ -140,7 +140,7 @@ def test_every_claim_is_true(problem, by_highs, monkeypatch):
 def test_the_checker_accepts_every_solvers_answer(problem):
     entry = entry_of(problem)
     for _, instance in cases(problem, TRIALS):
-        for name in entry.solvers.keys() - {"exact", "heuristic", "pyvrp", "or-tools"}:
+        for name in entry.solvers.keys() - {"exact", "heuristic", "pyvrp", "or-tools", "lkh"}:
             result = co_gym.solve(instance, name, polish=bool(entry.polish) and name == "random")
             assert result.feasible or name == "random" or np.isinf(instance.data.geometry).any()
             assert result.objective is None or np.isfinite(result.objective)

@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+from installed import installed_solvers
 
 import co_gym
 from co_gym.catalog import entry_of
@@ -28,7 +29,7 @@ def generated(problem, size):
 @pytest.mark.parametrize("problem", ["tsp", "atsp", "cvrp", "sdvrp", "op", "pctsp", "spctsp"])
 def test_with_no_time_every_solver_gives_a_valid_answer(problem):
     entry, instance = entry_of(problem), generated(problem, QUICK_SIZE + 50)
-    for name in [None, *entry.solvers.keys() - {"exact"}]:
+    for name in [None, *installed_solvers(entry).keys() - {"exact"}]:
         result = co_gym.solve(instance, name, seconds=NO_TIME, polish=entry.polish is not None)
         assert result.status == "feasible"
         if problem != "atsp" and name in ("nearest-neighbour", "random-insertion", "christofides"):

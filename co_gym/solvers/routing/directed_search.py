@@ -15,6 +15,7 @@ from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..watch import is_set, watched
 from .construction import nearest_neighbour_tour
+from .local_search import useful_kicks
 from .rotations import clear_of
 from .stand_ins import avoided_cost
 
@@ -32,6 +33,8 @@ def polish(instance: Instance, solution: Solution, budget: Budget) -> Solution:
 
 def iterated_search(instance: Instance, budget: Budget) -> Answer:
     costs, kicks = instance.data.geometry, min(KICKS_PER_CITY * instance.size, MAX_KICKS)
+    if budget.chosen:
+        kicks = max(kicks, useful_kicks(instance.size))
     return Answer(
         _search(instance, nearest_neighbour_tour(MATRIX, costs, budget)[0], kicks, budget)
     )

@@ -7,12 +7,14 @@ import numpy as np
 from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
 from ..base import Answer, Budget
-from . import directed_search, held_karp, local_search
+from . import directed_search, held_karp, lin_kernighan, local_search
 from .precision import BY_HIGHS, BY_TABLE, cost_step, is_whole, resolves, unproved
 from .safeguards import safe_heuristic
 from .subtour_cuts import solve_by_cuts
 
 MAX_SIZE = 500
+EASY_SIZE = 40
+"""Up to this size HiGHS is as quick from a 2-opt tour, which is found without compiling."""
 
 
 def exact_tour(instance: Instance, budget: Budget) -> Answer:
@@ -28,8 +30,12 @@ def exact_tour(instance: Instance, budget: Budget) -> Answer:
     if tour is not None:
         answer, share = Answer(tour or None, proved=True), BY_TABLE
     else:
-        search = local_search if symmetric else directed_search
-        known = safe_heuristic(search.iterated_search, search.polish)(instance, budget).solution
+        search = lin_kernighan if symmetric else directed_search
+        easy = symmetric and instance.size <= EASY_SIZE
+        first = safe_heuristic(
+            local_search.two_opt if easy else search.iterated_search, search.polish
+        )
+        known = first(instance, budget.at_most()).solution
         answer, share = solve_by_cuts(costs, known, budget), BY_HIGHS
     if answer.solution is None:
         return replace(answer, bound=None)

@@ -13,7 +13,7 @@ from ...problems.routing.distances import distance
 from ...support.kernels import kernel
 from ..base import Answer, Budget
 from ..watch import QUICK_SIZE, is_set, watched
-from . import directed_search, local_search, route_search
+from . import directed_search, lin_kernighan, route_search
 from .finishing import within_limits
 from .safeguards import Run
 from .savings import is_directed
@@ -59,7 +59,7 @@ def _split(instance: Instance, routes: Routes, budget: Budget) -> Routes:
     order = [customer for route in routes for customer in route]
     for shortened in (False, True):
         if shortened and not budget.spent:
-            search = directed_search if is_directed(instance) else local_search
+            search = directed_search if is_directed(instance) else lin_kernighan
             as_tour = replace(instance, size=instance.size + 1)
             order = starting_at(search.polish(as_tour, [0, *order], budget.at_most()), 0)[1:]
         for way in (1, -1):
