@@ -30,7 +30,7 @@ from co_gym.support.progress import collect
 
 SHORT_RUNS = (5, 10, 20, 30, 60)
 """In seconds. The schedules follow the budget, so each is a run of its own."""
-CLASSICAL = ("nearest-neighbour", "farthest-insertion", "two-opt", "iterated-search")
+CLASSICAL = ("nearest-neighbour", "farthest-insertion", "two-opt", "iterated-search", "lkh")
 REFERENCE_SECONDS = 10
 OUT = HERE.parent / "runs" / "headline"
 Figures = dict[str, Any]
@@ -63,6 +63,11 @@ class TestSet:
         answers = list(results(name, found, self.instances, Request(**settings)))
         seconds = (time.perf_counter() - began) / len(answers)
         return self.gap([one.objective for one in answers]) | {"seconds": round(seconds, 6)}
+
+    def classical(self) -> Figures:
+        """Each rival that is installed, run to its end."""
+        absent = "lkh" if missing_extra("elkai") else None
+        return {name: self.solved(name) for name in CLASSICAL if name != absent}
 
 
 def train_ours(tests: TestSet, run: Path, seconds: float) -> Figures:
@@ -98,14 +103,16 @@ def training(tests: TestSet, folder: Path, seconds: float) -> Figures:
     figures: Figures = {"reference": tests.reference, "co-gym": ours}
     if not missing_peers():
         figures["RL4CO POMO"] = train_pomo(tests, folder / "cities.npy", seconds)
-    return figures | {"classical": {name: tests.solved(name) for name in CLASSICAL}}
+    return figures | {"classical": tests.classical()}
 
 
-def solving(tests: TestSet) -> Figures:
-    """All on one core. The searches that can use any time get just what the agent took."""
+def solving(tests: TestSet, agent: Figures | None = None) -> Figures:
+    """All on one core. The searches that can use any time get just what the `agent` took, which is
+    measured too unless it is given."""
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
-    agent = {
+    with_peer = agent is None and not missing_peers()
+    agent = agent or {
         "greedy": tests.solved("pretrained"),
         "8 starts": tests.solved("pretrained", decode="multistart", samples=8),
         "multistart": tests.solved("pretrained", decode="multistart"),
@@ -115,13 +122,22 @@ def solving(tests: TestSet) -> Figures:
         "reference": tests.reference,
         "pretrained": agent,
         "two-opt+polish": [tests.solved("two-opt", polish=True, seconds=one) for one in times],
-        "classical": {name: tests.solved(name) for name in CLASSICAL},
+        "classical": tests.classical(),
     }
     if not missing_extra("ortools"):
         figures["or-tools"] = [tests.solved("or-tools", seconds=times[-1])]
-    if not missing_peers():
+    if with_peer:
         figures["RL4CO multistart seconds"] = run_peer("decode_pomo.py")
     return figures
+
+
+def rerun_classical(figures: Figures, small: TestSet, large: TestSet) -> None:
+    """Beside the networks' stored figures, whose reference they must share."""
+    for part, tests in (("training", small), ("solving", large)):
+        if (stored := figures[part].get("reference", "LKH")) != tests.reference:
+            sys.exit(f"the stored gaps are to {stored}, and these would be to {tests.reference}")
+    figures["training"]["classical"] = small.classical()
+    figures["solving"] |= solving(large, figures["solving"]["pretrained"])
 
 
 def arguments() -> argparse.Namespace:
@@ -133,8 +149,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--instances", type=int, default=256)
     parser.add_argument(
         "--only",
-        choices=["training", "solving", "plot"],
-        help="do only this, and take the other figures from results/headline.json",
+        choices=["training", "solving", "classical", "plot"],
+        help="do only this, and take the other figures from results/headline.json; "
+        "classical runs the classical solvers of both parts, and no network",
     )
     parser.add_argument(
         "--store",
@@ -146,7 +163,12 @@ def arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = arguments()
-    for rival, advice in (("RL4CO", missing_peers()), ("OR-Tools", missing_extra("ortools"))):
+    absent = {
+        "RL4CO": args.only != "classical" and missing_peers(),
+        "OR-Tools": missing_extra("ortools"),
+        "LKH": missing_extra("elkai"),
+    }
+    for rival, advice in absent.items():
         if advice and args.only != "plot":
             print(f"{rival} is left out, since {advice}", file=sys.stderr)
     data, images = (RESULTS, HERE.parent / "docs" / "images") if args.store else (OUT, OUT)
@@ -160,6 +182,9 @@ def main() -> None:
         save("headline", figures, data)
     if args.only in (None, "solving"):
         figures["solving"] = solving(TestSet(args.lkh, 100, args.instances))
+        save("headline", figures, data)
+    if args.only == "classical":
+        rerun_classical(figures, *(TestSet(args.lkh, size, args.instances) for size in (50, 100)))
         save("headline", figures, data)
     plot(figures, images / "headline.png")
     print(table(figures))

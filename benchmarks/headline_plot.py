@@ -43,7 +43,8 @@ def _training(axes: Axes, figures: Figures) -> None:
     for name, one in figures["classical"].items():
         axes.axhline(one["gap"], color=PLAIN, linestyle=":", linewidth=0.8)
         at = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
-        axes.annotate(name, (0, one["gap"]), (4, -9), color=PLAIN, fontsize=8, **at)
+        above = name == "lkh"  # its line all but lies on that of iterated-search
+        axes.annotate(name, (0, one["gap"]), (4, 3 if above else -9), color=PLAIN, fontsize=8, **at)
     axes.set(title="TSP-50, trained from scratch", xlabel="seconds of training on two cores")
 
 
@@ -82,7 +83,7 @@ def table(figures: Figures) -> str:
     if pomo:
         rows.append(("RL4CO's POMO, greedy", pomo["greedy"][-1], None))
         rows.append(("RL4CO's POMO, multistart", pomo["multistart"], None))
-    rows += [(f"`{name}`", trained["classical"][name], classical[name]) for name in classical]
+    rows += [(f"`{name}`", trained["classical"].get(name), classical[name]) for name in classical]
     minutes = ours["greedy"][-1]["seconds"] / 60
     lines = [
         f"| Gap to {_reference(figures)} | TSP-50, trained {minutes:g} minutes | TSP-100, shipped "

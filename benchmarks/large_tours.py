@@ -5,14 +5,16 @@ instance, and the gap is to what a minute of our own search finds.
 """
 
 import argparse
+import json
 
 import numpy as np
-from common import measure, save
+from common import RESULTS, measure, save
 
 import co_gym
 from co_gym.catalog import make_problem
 from co_gym.evaluation.statistics import half_width
 
+SOLVERS = ("pretrained", "heuristic")
 MEAN_OPTIMUM = 23.12
 """As in Luo et al. (2023), over 128 other instances."""
 SOLVE = """
@@ -24,9 +26,12 @@ result = co_gym.solve(instance, {})
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--instances", type=int, default=256)
-    instances = make_problem("tsp", {}).test_instances(1234, parser.parse_args().instances, 1000)
-    figures = {}
-    for solver in ("pretrained", "heuristic"):
+    parser.add_argument("--only", choices=SOLVERS, help="keep the other's stored figures")
+    flags = parser.parse_args()
+    instances = make_problem("tsp", {}).test_instances(1234, flags.instances, 1000)
+    figures = json.loads((RESULTS / "large_tours.json").read_text()) if flags.only else {}
+    figures.pop("machine", None)
+    for solver in [flags.only] if flags.only else SOLVERS:
         found = [co_gym.solve(instance, solver) for instance in instances]
         gaps = np.array([100 * (one.objective / MEAN_OPTIMUM - 1) for one in found])
         figures[f"{solver} 1000"] = {
@@ -37,9 +42,7 @@ def main() -> None:
             "peak_mb": measure(SOLVE.format(1000, repr(solver)))["peak_mb"],
         }
         figures[f"{solver} 10000"] = measure(SOLVE.format(10_000, repr(solver)))
-    figures["reference 10000"] = measure(
-        SOLVE.format(10_000, "'heuristic', polish=True, seconds=60")
-    )
+    figures["reference 10000"] = measure(SOLVE.format(10_000, "'heuristic', seconds=60"))
     save("large_tours", figures)
 
 
