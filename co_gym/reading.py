@@ -197,7 +197,8 @@ def _problem_of(source: Source) -> str:
     if is_table(source):
         raise source.error(
             "found no header that co-gym knows: name the columns x and y or lat and lon (cities), "
-            "source and target (edges), weight and value (items) or job, machine and duration "
-            "(a shop), or give a distance matrix; stops that have only names need --matrix"
+            "source and target (edges), weight and value (items), time and type (arrivals) or job, "
+            "machine and duration (a shop), or give a distance matrix; stops that have only names "
+            "need --matrix"
         )
     raise source.error("not a kind of instance file that co-gym recognises; try naming --problem")

@@ -21,6 +21,7 @@ _RATE = re.compile(
     r"(?:rates?|(?:expected )?arrivals|expected|(?=per))[ _(\[]*"
     r"(?:(?:per|an?|/)[ _]?(?:day|(?P<hours>hour|hr?)|(?P<minutes>min|minute))[)\]]?)?"
 )
+_NO_SLOT = re.compile(r"#|id|no\.?|number|index|(?:note|remark|comment|description)s?")
 _NO_FIT = re.compile(r"[-–—]?|n/?a|no|none", re.IGNORECASE)
 
 
@@ -75,7 +76,8 @@ def _slots(table: Table, others: Sequence[str]) -> dict[str, str]:
     source, line = table.source, table.header_line
     written = next(cells for at, cells in rows(source, table.separator) if at == line)
     pairs = zip(table.header, written, strict=True)
-    slots = {column: name for column, name in pairs if column and column not in others}
+    others = ["", *others, *filter(_NO_SLOT.fullmatch, table.header)]
+    slots = {column: name for column, name in pairs if column not in others}
     if not 0 < len(slots) <= MAX_SLOTS:
         raise source.error(f"there must be a column for each of 1 to {MAX_SLOTS:,} slots", line)
     for name in slots.values():

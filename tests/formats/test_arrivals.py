@@ -34,9 +34,11 @@ def test_a_day_is_read_and_solved_in_its_own_names(read):
         {"day": "id,timestamp,type\nB1,2025-03-03 08:30:00,check-up\nB2,2025-03-03T09:15,scan\n"},
         {"weights": "Type;Rate per hour;Ada;Ben\ncheck-up;0,5;30;25\nscan;0,75;85;-\n"},
         {"weights": "Ada\tBen\trate (per day)\ttype\n30\t25\t1\tcheck-up\n85\t0\t1.5\tscan\n"},
+        {"weights": "ID,type,rate,Ada,Ben,Notes\n1,check-up,1,30,25,new\n2,scan,1.5,85,,\n"},
         {"hours": "8-10 am"},
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*left the column")
 def test_other_forms_give_the_same_day(read, files):
     clean, other = read(), read(**files)
     assert (other.content_hash(), other.labels) == (clean.content_hash(), clean.labels)
@@ -63,6 +65,11 @@ def test_a_fault_gets_one_line(read, files, fault):
     with pytest.raises(co_gym.InputError, match=fault) as raised:
         read(**files)
     assert "\n" not in str(raised.value)
+
+
+def test_a_type_may_be_spelled_with_either_form_of_its_accents(read):
+    day = read(DAY.replace("scan", "e\u0301cho"), WEIGHTS.replace("scan", "\u00c9cho"))
+    assert day.data.types.tolist() == [0, 1]
 
 
 def test_rates_that_are_far_from_the_day_draw_a_warning(read):

@@ -135,6 +135,16 @@ def test_a_good_policy_holds_a_slot_early_and_keeps_the_one_that_others_need(sol
     assert co_gym.solve(day, "greedy").solution == [[0, 0]]
 
 
+@pytest.mark.parametrize("solver", [*RULES, "pretrained"])
+def test_the_unit_of_weight_changes_no_decision(solver):
+    for day in OnlineMatching().test_instances(4, 3, 8):
+        data, plain = day.data, co_gym.solve(day, solver).solution
+        arrivals = list(zip(data.times[: data.arrival_count], data.types, strict=False))
+        for unit in 2.0**-40, 2.0**30:
+            scaled = make(weights=unit * data.weights, rates=data.rates, arrivals=arrivals)
+            assert co_gym.solve(scaled, solver).solution == plain
+
+
 def test_the_rivals_rank_as_the_manual_says():
     solvers = ["stochastic-dp", "heuristic", "resolving", "threshold", "greedy", "pretrained"]
     found = co_gym.evaluate(solvers, problem="online-matching", size=6, instances=20).results

@@ -29,7 +29,8 @@ def _resolving(instance: Instance, budget: Budget | None) -> Rule:
         return greedy(instance, budget)
     # The variables are the pairs, and then what is left over of each type and of each slot.
     rows, columns = np.arange(len(rates) + size, dtype=np.int32), np.arange(pairs, dtype=np.int32)
-    model = Model(np.append(-weights[types, slots], np.zeros(len(rows))), upper=np.inf)
+    unit = 1024.0 ** round(np.log2(weights.max()) / 10)  # HiGHS's tolerances are absolute
+    model = Model(np.append(-weights[types, slots] / unit, np.zeros(len(rows))), upper=np.inf)
     ends = incidence(np.column_stack([types, len(rates) + slots]), len(rows))
     model.add_rows(hstack([ends.T, eye_array(len(rows))]), 0, 0)
 
@@ -39,7 +40,7 @@ def _resolving(instance: Instance, budget: Budget | None) -> Rule:
         # A pair is no likelier than that its type comes at all.
         model.highs.changeColsBounds(pairs, columns, np.zeros(pairs), chances[types])
         solved = model.solve(budget or Budget()).proved
-        prices = model.reduced_costs()[pairs : pairs + len(rates)] if solved else 0.0
+        prices = unit * model.reduced_costs()[pairs : pairs + len(rates)] if solved else 0.0
         costs, alone = np.zeros(size), np.ones(1, np.bool_)
         for slot in np.flatnonzero(offered):
             own = (weights[:, slot] - PRICE_SHARE * prices).reshape(-1, 1)
