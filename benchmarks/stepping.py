@@ -13,13 +13,17 @@ from co_gym.capabilities import ListsEdges
 from co_gym.catalog import CATALOG
 
 SIZE, BATCH, SECONDS = 50, 1024, 1.5
+LONGEST = 10
+"""After this many seconds no further round begins."""
+CALLS, FEW_CALLS = 1020, 204
+"""In one replay. It must last several episodes, since it leaves its last instances unplayed."""
 OPTIONS = {"vrp": {"variant": "vrptw"}}
 
 
 def best_rate(work: Callable[[], int]) -> float:
     """The best of three rounds, as long as the peers'. `work` returns the steps that it took."""
-    rates = []
-    for _ in range(3):
+    rates, first_began = [], time.perf_counter()
+    while len(rates) < 3 and time.perf_counter() - first_began < LONGEST:
         steps, began = 0, time.perf_counter()
         while time.perf_counter() - began < SECONDS / 3:
             steps += work()
@@ -61,7 +65,7 @@ def vector_rates(name: str) -> dict[str, float]:
     envs = make(**list(ways.values())[-1])  # every way plays the same episodes
     actions, endings, (seen, _) = [], [], envs.reset(seed=0)
     slow_to_copy = "edges" in seen or "edge_links" in seen
-    for _ in range(102 if slow_to_copy else 306):
+    for _ in range(FEW_CALLS if slow_to_copy else CALLS):
         mask = seen["action_mask"]
         actions.append((mask * (1 + rng.random(mask.shape))).argmax(axis=1))
         seen, _, ended, _, _ = envs.step(actions[-1])

@@ -85,8 +85,9 @@ def _from_rows(
 ) -> None:  # fmt: skip
     """Handing each entry to its other end, row after row, sorts each node's entries for free."""
     two_sides, slots = first_row != first_member, np.uint64(weights.shape[1])
-    others = np.empty(2 * members.shape[1], np.int32)
-    shown = np.empty(2 * members.shape[1], np.float32)
+    room = 2 * members.shape[1] + 1
+    nodes, others = np.empty(room, np.int32), np.empty(room, np.int32)
+    shown = np.empty(room, np.float32)
     begins, ends = np.empty(rows, np.int64), np.empty(rows, np.int64)
     for own in range(len(starts)):
         for node in range(rows):
@@ -106,28 +107,26 @@ def _from_rows(
             for place in range(np.uint64(starts[own, row]), np.uint64(starts[own, row + 1])):
                 head = np.uint64(first_member + members[own, place])
                 at = np.uint64(ends[head])
-                others[at], shown[at] = first_row + row, values[own, place]
+                nodes[at], others[at], shown[at] = head, first_row + row, values[own, place]
                 ends[head] += 1
         if two_sides:
             for node in range(first_member, first_row if first_member < first_row else rows):
                 for place in range(np.uint64(begins[node]), np.uint64(ends[node])):
                     head = np.uint64(others[place])
                     at = np.uint64(ends[head])
-                    others[at], shown[at] = node, shown[place]
+                    nodes[at], others[at], shown[at] = head, node, shown[place]
                     ends[head] += 1
 
-        used = np.uint64(0)
-        for node in range(rows):
-            end = np.uint64(ends[node])
-            for place in range(np.uint64(begins[node]), end):
-                after = place + np.uint64(1)
-                if after < end and others[after] == others[place]:  # x and not x in one clause
-                    shown[after] += shown[place]
-                elif shown[place] != 0:
-                    if used < slots:
-                        links[own, used, 0], links[own, used, 1] = node, others[place]
-                        weights[own, used] = shown[place]
-                    used += np.uint64(1)
+        used, nodes[total] = np.uint64(0), -1
+        for place in range(np.uint64(total)):
+            after = place + np.uint64(1)
+            if (nodes[after] ^ nodes[place]) | (others[after] ^ others[place]) == 0:
+                shown[after] += shown[place]  # x and not x in one clause
+            elif shown[place] != 0:
+                if used < slots:
+                    links[own, used, 0], links[own, used, 1] = nodes[place], others[place]
+                    weights[own, used] = shown[place]
+                used += np.uint64(1)
         counts[own] = used
         for place in range(used, slots):
             links[own, place, 0] = links[own, place, 1] = weights[own, place] = 0

@@ -122,13 +122,6 @@ class Rollouts:
             batch._links, batch._link_weights = edge_lists(self.problem, batch, self.edge_slots)
         return {"edge_links": batch._links, "edge_weights": batch._link_weights}
 
-    def nodes(self, state: Arrays) -> np.ndarray:
-        """(R, N, features + marks), as a new array."""
-        fixed = self.batch.nodes.take(state.instance, axis=0)
-        if not hasattr(state, "marks"):
-            return fixed
-        return np.concatenate([fixed, state.marks], axis=2, dtype=np.float32)
-
     def moves(self, state: Arrays | None = None) -> np.ndarray:
         """(R, A, F): the features of each legal move, and zeros for the others."""
         problem: Any = self.problem
@@ -159,8 +152,11 @@ class Rollouts:
     def observe(self, rows: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """The observations of the given rollouts, or of all, as new arrays with one row each."""
         batch, state = self.batch, self.state if rows is None else self.state.take(rows)
+        nodes = batch.nodes.take(state.instance, axis=0)
+        if hasattr(state, "marks"):
+            nodes = np.concatenate([nodes, state.marks], axis=2, dtype=np.float32)
         observation = {
-            "nodes": self.nodes(state),
+            "nodes": nodes,
             "present": batch.present.take(state.instance, axis=0),
             "context": state.context.copy(),
             "focus": state.focus.copy(),

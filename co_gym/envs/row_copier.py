@@ -54,7 +54,7 @@ def _copy_run(target: Any, source: Any, rows: np.ndarray, first: int, width: Any
         copy_bytes(target + to, source + start, width)
 
 
-@kernel()
+@kernel(_nrt=False)
 def _copy_rows(table: np.ndarray, rows: np.ndarray, first: int, targets: int, sources: int) -> bool:
     """Returns False, having copied nothing, if a row is out of range."""
     if first < 0 or first + len(rows) > sources:

@@ -160,7 +160,3 @@ def _check_instance(instance: Any) -> Instance:
     if not isinstance(instance, Instance):
         raise InputError("instance must come from co_gym.read or co_gym.make_instance")
     return instance
-
-
-def objective(problem: Problem, total: Any) -> Any:
-    return total if problem.maximize else 0.0 - total

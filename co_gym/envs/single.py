@@ -14,7 +14,7 @@ from ..problem import Instance
 from ..rollouts import Rollouts
 from ..spaces import Shapes
 from .masking import warn_of_masked_action
-from .setup import RENDER_FPS, RENDER_MODES, Setup, objective
+from .setup import RENDER_FPS, RENDER_MODES, Setup
 
 if TYPE_CHECKING:
     from .display import Display
@@ -115,7 +115,8 @@ class ProblemEnv(gym.Env):
             self._ending["feasible"] = not state.failed.item()
             self._ending["masked_action"] = state.masked.item()
             if self._ending["feasible"]:
-                self._ending["objective"] = objective(rollouts.problem, state.total.item())
+                total = state.total.item()
+                self._ending["objective"] = total if rollouts.problem.maximize else 0.0 - total
             elif self._ending["masked_action"] and not self._warned:
                 self._warned = True
                 warn_of_masked_action()

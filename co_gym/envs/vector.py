@@ -14,11 +14,12 @@ from ..errors import InputError, unknown, whole_number
 from ..instances.sizes import MAX_NODES_AT_ONCE, Size
 from ..problem import Instance, rules_of
 from ..rollouts import Rollouts
+from ..support.kernels import kernel
 from ..support.memory import keep_freed_memory
 from .masking import warn_of_masked_action
-from .setup import RENDER_FPS, RENDER_MODES, Setup, objective
+from .setup import RENDER_FPS, RENDER_MODES, Setup
 from .spares import Spares
-from .views import add_shown_nodes, views_of
+from .views import Views, add_shown_nodes
 
 if TYPE_CHECKING:
     from .display import Display
@@ -82,6 +83,7 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         self._any_finished = False
         self._warned = False
         self._spares: Spares | None = None
+        self._views = Views()
         # Kept only for rendering.
         self._instances: list[Instance] = []
         self._played: list[list[int]] = []
@@ -120,12 +122,14 @@ class VectorProblemEnv(gym.vector.VectorEnv):
                 self._played[row].append(int(actions[row]))
         ended_count = rollouts.step(actions)
 
-        ended = state.done ^ finished_before
+        if ended_count:
+            ended, infos = self._endings(finished_before)
+        else:
+            ended, infos = self._none.copy(), {}
         if self._setup.behaviour.reward == "dense":
             rewards = state.reward.copy()
         else:
             rewards = np.where(ended, state.total, 0.0)
-        infos = self._endings(ended, ended_count) if ended_count else {}
 
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
             if self._any_finished:
@@ -184,7 +188,7 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         if self.render_mode == "human":
             self.render()
         rollouts = self._started()
-        observations = views_of(rollouts)
+        observations = self._views.of(rollouts)
         infos["action_mask"] = observations["action_mask"].view(np.int8)
         if self.copy:
             observations = {key: view.copy() for key, view in observations.items()}
@@ -194,24 +198,26 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         infos["_action_mask"] = self._all.copy()
         return observations, infos
 
-    def _endings(self, ended: np.ndarray, count: int) -> dict[str, Any]:
-        state = self._started().state
-        feasible, masked = ended > state.failed, ended & state.masked
+    def _endings(self, finished_before: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+        """Which episodes this step ended, and their infos."""
+        state, sign = self._started().state, 1.0 if self._setup.problem.maximize else -1.0
+        flags, objectives = np.zeros((6, self.num_envs), np.bool_), np.zeros(self.num_envs)
+        any_feasible, any_masked = _note_endings(
+            finished_before, state.done, state.failed, state.masked, state.total, sign, flags,
+            objectives,
+        )  # fmt: skip
         endings = {
-            "feasible": feasible,
-            "_feasible": ended.copy(),
-            "masked_action": masked,
-            "_masked_action": ended.copy(),
+            "feasible": flags[3],
+            "_feasible": flags[1],
+            "masked_action": flags[5],
+            "_masked_action": flags[2],
         }
-        feasible_count = np.count_nonzero(feasible)
-        if feasible_count:
-            objectives = objective(self._setup.problem, state.total)
-            endings["objective"] = np.where(feasible, objectives, 0.0)
-            endings["_objective"] = feasible.copy()
-        if feasible_count < count and not self._warned and masked.any():
+        if any_feasible:
+            endings["objective"], endings["_objective"] = objectives, flags[4]
+        if any_masked and not self._warned:
             self._warned = True
             warn_of_masked_action()
-        return endings
+        return flags[0], endings
 
     def _finals(self, ended: np.ndarray, endings: dict[str, Any]) -> dict[str, Any]:
         """The last observations and infos, as SAME_STEP hands them over."""
@@ -269,3 +275,22 @@ class VectorProblemEnv(gym.vector.VectorEnv):
         if self.render_mode is not None:
             for row, instance in zip(rows, instances, strict=True):
                 self._instances[row], self._played[row] = instance, []
+
+
+@kernel(_nrt=False)
+def _note_endings(
+    finished_before: np.ndarray, done: np.ndarray, failed: np.ndarray, masked: np.ndarray,
+    total: np.ndarray, sign: float, flags: np.ndarray, objectives: np.ndarray,
+) -> tuple[bool, bool]:  # fmt: skip
+    """Fill `flags` (6, R): ended, three times over; feasible, twice; and ended by a masked action.
+    Returns whether any is feasible, and whether any was masked."""
+    any_feasible = any_masked = False
+    for row in range(len(done)):
+        if done[row] != finished_before[row]:
+            flags[0, row] = flags[1, row] = flags[2, row] = True
+            if not failed[row]:
+                flags[3, row] = flags[4, row] = any_feasible = True
+                objectives[row] = 0.0 + sign * total[row]  # never -0.0
+            elif masked[row]:
+                flags[5, row] = any_masked = True
+    return any_feasible, any_masked

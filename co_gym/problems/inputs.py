@@ -120,7 +120,8 @@ def each_edge_once(rows: EdgeRows) -> Arrays:
 def scaled(values: np.ndarray) -> np.ndarray:
     """Each instance's values (B, ...) over their largest magnitude, as float32."""
     largest = np.abs(values).max(axis=tuple(range(1, values.ndim)), keepdims=True, initial=0)
-    return (values / np.where(largest > 0, largest, 1)).astype(np.float32)
+    shown = np.empty_like(values, np.float32)
+    return np.divide(values, np.where(largest > 0, largest, 1), out=shown)
 
 
 def with_stop(mask: np.ndarray) -> np.ndarray:

@@ -238,18 +238,20 @@ def _csr(
     offsets = np.zeros((len(ends), size + 1), np.int64)
     neighbours = np.zeros((len(ends), 2 * edge_counts.max()), np.int32)
     weights = np.zeros(neighbours.shape)
+    free = np.empty(size, np.uint64)  # unsigned indices spare Numba its check for negative ones
     for row in range(len(ends)):
         for edge in range(edge_counts[row]):
-            offsets[row, ends[row, edge, 0] + 1] += 1
-            offsets[row, ends[row, edge, 1] + 1] += 1
-        offsets[row] = np.cumsum(offsets[row])
-        free = offsets[row].copy()
+            offsets[row, np.uint64(ends[row, edge, 0] + 1)] += 1
+            offsets[row, np.uint64(ends[row, edge, 1] + 1)] += 1
+        for node in range(size):
+            free[node] = offsets[row, node]
+            offsets[row, node + 1] += offsets[row, node]
         for edge in range(edge_counts[row]):
-            for side in range(2):
-                node = ends[row, edge, side]
-                neighbours[row, free[node]] = ends[row, edge, 1 - side]
-                weights[row, free[node]] = edge_weights[row, edge]
-                free[node] += 1
+            a, b = np.uint64(ends[row, edge, 0]), np.uint64(ends[row, edge, 1])
+            at_a, at_b = free[a], free[b]
+            neighbours[row, at_a], neighbours[row, at_b] = b, a
+            weights[row, at_a] = weights[row, at_b] = edge_weights[row, edge]
+            free[a], free[b] = at_a + np.uint64(1), at_b + np.uint64(1)
     return offsets, neighbours, weights
 
 

@@ -8,6 +8,7 @@ from ...arrays import Arrays
 from ...errors import InvalidSolution
 from ...problem import Instance, Solution
 from ...support.kernels import kernel
+from ...support.memory import AHEAD, prefetch
 from ..inputs import distinct_indices, with_stop
 from .graph import GraphProblem, as_mask, edges_within
 
@@ -36,7 +37,7 @@ class VertexCover(GraphProblem):
             marks=marks,
             context=np.zeros((count, 1), np.float32),  # the share of edges covered
             focus=np.full((count, 1), -1),  # the node picked last
-            open_degrees=batch.degrees.copy(),
+            open_degrees=batch.degrees.astype(np.int32),
             covered=np.zeros(count, np.int64),
         )
 
@@ -56,7 +57,7 @@ class VertexCover(GraphProblem):
         return float(instance.data.node_weights[cover].sum())
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", _nrt=False)
 def _step(
     offsets: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, top_degree: np.ndarray,
     edge_count: np.ndarray, instance: np.ndarray, mask: np.ndarray, marks: np.ndarray,
@@ -64,6 +65,12 @@ def _step(
     reward: np.ndarray, done: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
     for row in range(len(actions)):
+        if row + AHEAD < len(actions):
+            prefetch(offsets, instance[row + AHEAD], actions[row + AHEAD])
+            prefetch(weights, instance[row + AHEAD], actions[row + AHEAD])
+            soon = row + AHEAD // 2  # its offset has arrived by now
+            if not done[soon]:
+                prefetch(neighbours, instance[soon], offsets[instance[soon], actions[soon]])
         if done[row]:
             continue
         own, node = instance[row], actions[row]
@@ -71,7 +78,7 @@ def _step(
             done[row] = True
             continue
         for entry in range(offsets[own, node], offsets[own, node + 1]):
-            other = neighbours[own, entry]
+            other = np.uint64(neighbours[own, entry])  # spares checks of the sign
             left = max(open_degrees[row, other] - 1, 0)  # a picked neighbour is at 0 already
             open_degrees[row, other] = left
             marks[row, other, 1] = left / top_degree[own]

@@ -50,11 +50,13 @@ def first_state(batch: Arrays) -> Arrays:
         van=np.zeros((count, 9)),
         partners=np.full((count, width, 2), -1, np.int16),  # a cache for `move_features`
         consolation=np.zeros(count),
+        first_stops=np.zeros((count, width), np.bool_),  # where an empty van may begin
     )
     state.marks[:, 0] = 0
     state.van[:, TO_DELIVER] = (batch.demands * ~batch.collects).sum(axis=1)
     ended, depot = np.zeros(count, np.bool_), np.zeros(count, np.int64)
     _advance(batch, state, np.arange(count), np.zeros(count), ended, ended.copy(), depot)
+    state.first_stops[:] = state.mask
     state.mask[:, 0] |= ended  # no van can leave, so the only move fails
     return state
 
@@ -67,7 +69,7 @@ def _advance(batch: Arrays, state: Arrays, *rollouts: np.ndarray) -> None:
     _step(
         batch.geometry, batch.metric, road_times(batch), batch.size, batch.stops, batch.rules,
         batch.worst, hasattr(batch, "cautious"), state.mask, state.context, state.focus,
-        state.marks, state.van, state.consolation, *rollouts,
+        state.marks, state.van, state.consolation, state.first_stops, *rollouts,
     )  # fmt: skip
 
 
@@ -86,8 +88,8 @@ def _step(
     geometry: np.ndarray, metric: np.ndarray, times: np.ndarray, size: np.ndarray,
     stops: np.ndarray, rules: np.ndarray, worst: np.ndarray, cautious: bool, mask: np.ndarray,
     context: np.ndarray, focus: np.ndarray, marks: np.ndarray, van: np.ndarray,
-    consolation: np.ndarray, instance: np.ndarray, reward: np.ndarray, done: np.ndarray,
-    failed: np.ndarray, actions: np.ndarray,
+    consolation: np.ndarray, first_stops: np.ndarray, instance: np.ndarray, reward: np.ndarray,
+    done: np.ndarray, failed: np.ndarray, actions: np.ndarray,
 ) -> None:  # fmt: skip
     safe, in_time = np.zeros(mask.shape[1], np.bool_), np.empty(mask.shape[1], np.uint64)
     for row in range(len(actions)):
@@ -131,13 +133,17 @@ def _step(
         safe[0] = any_safe = any_legal and home < rules[own, AVOIDED]
         delivery_room = -1.0 if collecting else limit
         pickup_room = limit if here != 0 or rules[own, LONE_PICKUPS] else -1.0
-        # Listing the open stops first needs no branch, which would be mispredicted half the time.
         count = np.uint64(0)
-        for place in range(np.uint64(1), np.uint64(mask.shape[1])):
-            mask[row, place] = safe[place] = False
-            in_time[count] = place
-            waits = marks[row, place, 0] != 0
-            count += np.uint64(waits & (clock * _SHADE <= stops[own, place, CLOSES]))
+        if here == 0 and last != 0 and not cautious:  # every van sets out as the first one did
+            for place in range(np.uint64(1), np.uint64(mask.shape[1])):
+                mask[row, place] = legal = first_stops[row, place] & (marks[row, place, 0] != 0)
+                any_legal |= legal
+        else:  # listing the open stops needs no branch, which would often be mispredicted
+            for place in range(np.uint64(1), np.uint64(mask.shape[1])):
+                mask[row, place] = safe[place] = False
+                in_time[count] = place
+                waits = marks[row, place, 0] != 0
+                count += np.uint64(waits & (clock * _SHADE <= stops[own, place, CLOSES]))
         for listed in range(count):
             place = in_time[listed]
             closes = stops[own, place, CLOSES]
