@@ -1,7 +1,7 @@
 """Online matching: the shipped agent beside the best policy and the classical rules.
 
 `small` and `large` play fresh days of 10 and of 100 slots, and depend on no clock. They take about
-three and four minutes. `decisions` times a live loop for a few seconds, so it needs a quiet machine.
+three and four minutes. `decisions` times a live loop for a few seconds, on a quiet machine.
 """
 
 import argparse

@@ -45,7 +45,7 @@ def read_weights(path: str, day: Source, minutes: float | None) -> WeightTable:
     if others:
         raise source.error(f"{rate!r} and {others[0]!r} are both rates", table.header_line)
     slots = _slots(table, (kind, rate))
-    names, types, rates, weights = [], dict[str, int](), [], []
+    names, types, rates, weights = list[str](), dict[str, int](), [], []
     for line, row in islice(table, MAX_TYPES + 1):
         name = checked_name(source, row[kind], line)
         if types.setdefault(name_key(name), len(names)) != len(names):
