@@ -238,20 +238,20 @@ def _csr(
     offsets = np.zeros((len(ends), size + 1), np.int64)
     neighbours = np.zeros((len(ends), 2 * edge_counts.max()), np.int32)
     weights = np.zeros(neighbours.shape)
-    free = np.empty(size, np.uint64)  # unsigned indices spare Numba its check for negative ones
+    free = np.empty(size, np.uint32)  # unsigned indices spare Numba its check for negative ones
     for row in range(len(ends)):
         for edge in range(edge_counts[row]):
-            offsets[row, np.uint64(ends[row, edge, 0] + 1)] += 1
-            offsets[row, np.uint64(ends[row, edge, 1] + 1)] += 1
+            offsets[row, np.uint32(ends[row, edge, 0] + 1)] += 1
+            offsets[row, np.uint32(ends[row, edge, 1] + 1)] += 1
         for node in range(size):
             free[node] = offsets[row, node]
             offsets[row, node + 1] += offsets[row, node]
         for edge in range(edge_counts[row]):
-            a, b = np.uint64(ends[row, edge, 0]), np.uint64(ends[row, edge, 1])
+            a, b = np.uint32(ends[row, edge, 0]), np.uint32(ends[row, edge, 1])
             at_a, at_b = free[a], free[b]
             neighbours[row, at_a], neighbours[row, at_b] = b, a
             weights[row, at_a] = weights[row, at_b] = edge_weights[row, edge]
-            free[a], free[b] = at_a + np.uint64(1), at_b + np.uint64(1)
+            free[a], free[b] = at_a + 1, at_b + 1
     return offsets, neighbours, weights
 
 

@@ -78,7 +78,7 @@ def _step(
             done[row] = True
             continue
         for entry in range(offsets[own, node], offsets[own, node + 1]):
-            other = np.uint64(neighbours[own, entry])  # spares checks of the sign
+            other = np.uint32(neighbours[own, entry])  # spares checks of the sign
             left = max(open_degrees[row, other] - 1, 0)  # a picked neighbour is at 0 already
             open_degrees[row, other] = left
             marks[row, other, 1] = left / top_degree[own]
