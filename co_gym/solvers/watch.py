@@ -25,8 +25,8 @@ def _read_flag(typing_context: Any, halt: Any) -> Any:
     return types.uint8(halt), read
 
 
-class _FlagReader(_Intrinsic):
-    def __call__(self, halt: np.ndarray) -> bool:
+class _FlagReader(_Intrinsic):  # type: ignore[misc]
+    def __call__(self, halt: np.ndarray) -> bool:  # type: ignore[override]
         """For a kernel that is being interpreted."""
         return halt[0]
 
