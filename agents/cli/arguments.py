@@ -107,8 +107,8 @@ def _train(parser: Parser) -> None:
     add(
         "--agent",
         metavar="NAME",
-        help="attention (default), scorer (default for shops), pointer, pointer-generator, "
-        "seq2seq[-attention], s2v-dqn, ppo, or a network of your own",
+        help="attention or scorer (the default depends on the problem), pointer, "
+        "pointer-generator, seq2seq[-attention], s2v-dqn, ppo, or a network of your own",
     )
     add(
         "--algorithm",

@@ -128,7 +128,7 @@ S2V_DQN = Recipe(
             lambda s, shapes, problem: FastS2V(
                 shapes.layout, s.width, s.layers, problem.retires_nodes
             ),
-            {"width": 32, "layers": 3, "return_steps": 3},
+            {"width": 32, "layers": 5, "return_steps": 5},
         ),
         "paper": Preset(
             lambda s, shapes, _: PaperS2V(shapes.layout, s.width, s.layers),

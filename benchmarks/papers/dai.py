@@ -10,10 +10,11 @@ import co_gym
 from co_gym.catalog import make_problem
 from co_gym.evaluation.statistics import half_width
 
+SHALLOW = {"agent": "s2v-dqn", "layers": 3, "return_steps": 3}
+
 
 def vertex_cover() -> Figures:
-    settings = {"size": (50, 100), "agent": "s2v-dqn", "layers": 5, "return_steps": 5}
-    agent = trained("s2v-vertex-cover", "vertex-cover", 8000, **settings)
+    agent = trained("s2v-vertex-cover", "vertex-cover", 8000, size=(50, 100), agent="s2v-dqn")
     return {
         "50-100": ratios(agent, "vertex-cover", range(50, 101), 10, reference_seconds=10),
         "1000": ratios(agent, "vertex-cover", range(1000, 1001), 20, reference_seconds=2),
@@ -22,7 +23,7 @@ def vertex_cover() -> Figures:
 
 def max_cut() -> Figures:
     """Proofs take too long at these sizes, so most references are the best that annealing found."""
-    agent = trained("s2v-max-cut", "max-cut", 6000, size=(50, 100), agent="s2v-dqn")
+    agent = trained("s2v-max-cut", "max-cut", 6000, size=(50, 100), **SHALLOW)
     return {
         "50-100": ratios(agent, "max-cut", range(50, 101), 4, reference_seconds=0.2),
         "1000": ratios(agent, "max-cut", range(1000, 1001), 10, reference_seconds=1),
@@ -30,9 +31,7 @@ def max_cut() -> Figures:
 
 
 def insertion_tsp50() -> Figures:
-    agent = trained(
-        "s2v-tsp50", "tsp", 10_000, size=50, agent="s2v-dqn", options={"insertion": True}
-    )
+    agent = trained("s2v-tsp50", "tsp", 10_000, size=50, options={"insertion": True}, **SHALLOW)
     solvers = {
         "s2v-dqn": agent,
         "farthest-insertion": "farthest-insertion",

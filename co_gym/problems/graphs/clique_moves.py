@@ -14,6 +14,8 @@ PEELS = 5
 COUNT = 6 + 2 * PEELS
 MOST_DESCRIBED = 20_000
 """The open nodes' edges are a matrix of bits, which then takes 50 MB."""
+MOST_WORK = 3e8
+"""Edges times words of bits. Past it a step would take seconds, so no edges are counted."""
 ONE = np.uint64(1)
 
 
@@ -30,10 +32,12 @@ def move_features(
         bits, worth = np.zeros((count, -(-count // 64)), np.uint64), np.empty(count)
         for place, node in enumerate(legal):
             places[node], worth[place] = place, weights[own, node]
+        edges = 0
         for place, node in enumerate(legal):
             for entry in range(offsets[own, node], offsets[own, node + 1]):
                 other = places[neighbours[own, entry]]
                 if other >= 0:
+                    edges += 1
                     bits[place, other >> 6] |= ONE << np.uint64(other & 63)
         worth /= worth.mean() + 1e-300
 
@@ -53,7 +57,7 @@ def move_features(
                 ends, squares, total = 0, 0, 0.0
                 for at in range(size):
                     degree = 0
-                    for word in range(len(kept)):
+                    for word in range(len(kept) * (edges * len(kept) < MOST_WORK)):
                         degree += _ones(kept[word] & bits[members[at], word])
                     degrees[at], total = degree, total + worth[members[at]]
                     ends, squares = ends + degree, squares + degree**2

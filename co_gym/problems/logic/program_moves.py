@@ -1,24 +1,16 @@
-"""Features of an integer program's legal moves.
-
-Most come from an approximate belief propagation. Each open variable is imagined at the top of its
-range with some chance, and otherwise at the bottom, so a row's activity is roughly normal. The row
-then pulls on each of its variables by how much likelier it is to hold with that variable at the
-top. A variable's *lean*, the log-odds of its top, is its gain plus all those pulls.
-"""
-
-import math
+"""Features of an integer program's legal moves. Most come from the variables' `leans`."""
 
 import numpy as np
 
 from ...support.kernels import kernel
 from ..features import squashed
 from .bound_propagation import Program
+from .leans import MOST_TRIED, pull
 
 COUNT = 14
-SWEEPS = 8
+SWEEPS = 10
 COLDNESS = 8.0
 """The lean that a gain of the mean size gives."""
-HARDEST_PULL = 60.0
 
 
 @kernel(nogil=True, error_model="numpy")
@@ -29,9 +21,12 @@ def move_features(
     """(L, COUNT) for the legal `actions` (L,) of the rollouts `rows` (L,). Where a feature has a
     sign, it is positive in favour of the move."""
     found, width = np.zeros((len(rows), COUNT), np.float32), low.shape[1]
-    gains, leans, early, chances = (
-        np.empty(width), np.empty(width), np.empty(width), np.empty(width)
-    )  # fmt: skip
+    gains, leans, early = np.empty((3, width))
+    entries, terms, trials = (
+        np.empty(width, np.int64),
+        np.empty((3, width)),
+        np.empty((2, 2**MOST_TRIED)),
+    )
     pulls, strains = np.empty(program.variables.shape[1]), np.empty((width, 2, 2))
     for group in range(len(starts) - 1):
         first, end = starts[group], starts[group + 1]
@@ -42,13 +37,11 @@ def move_features(
             gains[variable] = program.gains[own, variable] * span
             unit += abs(gains[variable]) / count
         gains /= unit
-        leans[:], strains[:] = 0, 0
+        leans[:], strains[:] = COLDNESS * gains, 0
         pulls[: program.starts[own, program.row_count[own]]] = 0
         for sweep in range(SWEEPS):
-            if sweep < 4:  # the gains come in by degrees, so that the rows can keep up
-                leans += COLDNESS / 4 * gains
             for row in range(program.row_count[own]):
-                _pull(program, own, row, low[at], high[at], leans, chances, pulls)
+                pull(program, own, row, low[at], high[at], leans, pulls, entries, terms, trials)
             if sweep == 3:
                 early[:] = leans
 
@@ -91,42 +84,3 @@ def move_features(
             found[move, 12] = squashed(count / 10)
             found[move, 13] = np.sign(gain)
     return found
-
-
-@kernel(nogil=True, error_model="numpy")
-def _pull(
-    program: Program, own: int, row: int, low: np.ndarray, high: np.ndarray, leans: np.ndarray,
-    chances: np.ndarray, pulls: np.ndarray,
-) -> None:  # fmt: skip
-    """Move one row's `pulls` half way to what the other rows' now call for."""
-    first, end = program.starts[own, row], program.starts[own, row + 1]
-    mean = variance = largest = 0.0
-    for entry in range(first, end):
-        variable, factor = program.variables[own, entry], program.coefficients[own, entry]
-        rise = factor * (high[variable] - low[variable])
-        mean += factor * low[variable]
-        if rise:
-            chance = chances[variable] = (1 + squashed(leans[variable] * 0.7)) / 2
-            mean, variance = mean + rise * chance, variance + rise**2 * chance * (1 - chance)
-            largest = max(largest, abs(rise))
-    for entry in range(first, end):
-        variable = program.variables[own, entry]
-        rise = program.coefficients[own, entry] * (high[variable] - low[variable])
-        if rise:
-            chance = chances[variable]
-            others = max(0.0, variance - rise**2 * chance * (1 - chance))
-            scale, bottom = 1 / math.sqrt(others + 0.01 * largest**2), mean - rise * chance
-            upper, lower = program.row_upper[own, row], program.row_lower[own, row]
-            pull = _log_chance(scale * (upper - bottom - rise))
-            pull += _log_chance(scale * (bottom + rise - lower))
-            pull -= _log_chance(scale * (upper - bottom)) + _log_chance(scale * (bottom - lower))
-            change = (min(max(pull, -HARDEST_PULL), HARDEST_PULL) - pulls[entry]) / 2
-            pulls[entry] += change
-            leans[variable] += change
-
-
-@kernel(inline="always")
-def _log_chance(deviations: float) -> float:
-    """Roughly the log of the chance that a standard normal number lies below `deviations`."""
-    shortfall = max(0.0, 1.4 - deviations)
-    return -0.35 * shortfall**2
