@@ -31,7 +31,7 @@ FIRST_STAGES = {
 """Runs whose weights the agent starts from."""
 FLAGS = {
     "tsp": f"--size 50 150 {MIXED} --setting move_features=true --rollouts 16 --steps 1200",
-    "atsp": f"--size 20 60 {MIXED} --rollouts 16 --steps 1000",
+    "atsp": f"--size 20 50 {MIXED} {SMALL} --steps 800",
     "cvrp": f"--size 30 80 {MIXED} --layers 5 --baseline shared --steps 12000",
     "vrp": f"--size 30 75 {MIXED} --option tight_fleets=0.1 --layers 4 --steps 6500",
     "sdvrp": f"--size 20 70 {MIXED} --baseline shared --steps 1300",
@@ -46,7 +46,7 @@ FLAGS = {
     "set-cover": f"--size 20 60 {SMALL} --steps 400",
     "knapsack": "--size 20 100 --steps 1500",
     "max-sat": "--size 10 30 --steps 600",
-    "integer-program": "--size 10 40 --rollouts 16 --steps 800",
+    "integer-program": f"--size 10 30 {SMALL} --steps 300",
     "job-shop": "--size 12 30 --option machines=15 --option routing=mixed --steps 1600",
     "flexible-job-shop": "--size 8 24 --option routing=mixed --rollouts 16 --steps 1400",
     "online-matching": f"--size 8 11 {MIXED} --algorithm cross-entropy --teacher stochastic-dp "
