@@ -7,6 +7,8 @@ An edge is one int32, with its cost in the high bits and a city in the low ones,
 over cities vectorise. Shapes: B instances, N cities, and P is N rounded up for those loops.
 """
 
+from typing import Any
+
 import numpy as np
 
 from co_gym.support.kernels import kernel
@@ -52,7 +54,7 @@ def first_ascent(points: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, .
                     length += apart(points, own, city, tree[PARENT, city])
                 units[own] = length / cities
             stride = LONGEST_STRIDE * (SHORTEST_STRIDE / LONGEST_STRIDE) ** (step / FIRST_STEPS)
-            ascend(tree, penalties[own], np.float32(stride * units[own]))
+            ascend(tree, penalties[own], stride * units[own])
     return edges, penalties, units
 
 
@@ -113,11 +115,11 @@ def ascend(tree: np.ndarray, penalties: np.ndarray, stride: float) -> None:
     most = np.float32(MOST_PENALTY)
     for city in range(len(penalties)):
         push = np.float32(np.int32(7 * tree[EXCESS, city] + 3 * tree[TREND, city]))
-        penalties[city] = min(max(penalties[city] + np.float32(0.1) * stride * push, -most), most)
+        penalties[city] = min(max(penalties[city] + np.float32(stride / 10) * push, -most), most)
         tree[TREND, city] = tree[EXCESS, city]
 
 
 @kernel(inline="always")
-def apart(points: np.ndarray, own: int, a: int, b: int) -> float:
+def apart(points: np.ndarray, own: int, a: Any, b: Any) -> float:
     x, y = points[own, a, 0] - points[own, b, 0], points[own, a, 1] - points[own, b, 1]
     return np.sqrt(x * x + y * y)

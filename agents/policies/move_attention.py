@@ -160,8 +160,8 @@ def _add_scores(
             inputs = np.float32(INPUT_GAIN) * features[first : first + count]
             hidden = np.dot(inputs, weights)
             for move in range(count):
-                action, total = np.uint64(legal[move]), zero
-                node = np.uint64(rows[action])
+                chosen, total = np.uint64(legal[move]), zero
+                node = np.uint64(rows[chosen])
                 for unit in range(HIDDEN):
                     value = (
                         hidden[move, unit] + by_action[own, node, unit] + gates[own, query, unit]
@@ -169,4 +169,4 @@ def _add_scores(
                     total += max(zero, value) * gates[own, query, HIDDEN + unit]
                 for feature in range(inputs.shape[1]):
                     total += inputs[move, feature] * gates[own, query, 2 * HIDDEN + feature]
-                logits[own, query, action] += total
+                logits[own, query, chosen] += total

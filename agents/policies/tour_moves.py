@@ -62,8 +62,8 @@ def candidates(
             left = held_karp.tag(tree, members, penalty)
             if here < 0 or left < 2:
                 continue
-            for city in range(len(before)):
-                before[city], tree[TREND, city] = penalty[city], 0
+            for each in range(len(before)):
+                before[each], tree[TREND, each] = penalty[each], 0
             for turn in range(0 if left <= MOST_ADJUSTED else len(STRIDES) - 1, len(STRIDES)):
                 top = cheapest(tree, edges, own, first, -1) & CITY
                 tree[TAG, top] = NEVER
@@ -71,7 +71,7 @@ def candidates(
                 held_karp.grow(tree, edges, own, top, left)
                 tree[EXCESS, top] += 1
                 tree[EXCESS, start] += 1
-                held_karp.ascend(tree, penalty, np.float32(STRIDES[turn]) * units[own])
+                held_karp.ascend(tree, penalty, STRIDES[turn] * units[own])
                 held_karp.tag(tree, members, penalty)
 
             top = tree[ORDER, 0]

@@ -112,7 +112,7 @@ class _Labels:
         sides = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
         gaps = np.where(sides.all(axis=1, keepdims=True), 4.5, 8)
         spot = self._claim(point + sides * (half + gaps), half, always)
-        return [] if spot is None else [text(words, *spot, class_="label", **looks)]
+        return [] if spot is None else [text(words, spot[0], spot[1], class_="label", **looks)]
 
     def badge(self, number: int, path: np.ndarray, colour: str) -> list[Markup]:
         """A van's number, on a leg of its route that is far from the start."""

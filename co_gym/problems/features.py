@@ -9,7 +9,7 @@ MOST_DESCRIBED = 3000
 
 
 @kernel(inline="always")
-def squashed(value: float) -> float:
+def squashed(value: float | np.float32) -> float:
     """Into -1 to 1, and nearly unchanged near 0."""
     single = np.float32(value)
     return single / (np.float32(1) + abs(single))  # type: ignore[return-value]

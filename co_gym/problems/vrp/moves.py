@@ -159,5 +159,5 @@ def _renew_partners(
                 if cost < least and stops[own, a, COLLECTS] <= stops[own, b, COLLECTS]:
                     ready = stops[own, a, OPENS] + stops[own, a, SERVICE]
                     if ready + drive_time(times, rules, own, a, b, cost) <= stops[own, b, CLOSES]:
-                        best, least = other, cost
+                        best, least = np.uint64(other), cost
             partners[row, place, side] = best

@@ -51,7 +51,7 @@ def random_days(options: Any, rng: np.random.Generator, count: int, size: int) -
     day.closes = np.where(on, day.opens + width, np.inf)
     day.closes[timed, 0] = DAY
     free = options.max_duration is None and options.max_length is None
-    for row in np.flatnonzero(unusual):
+    for row in np.flatnonzero(unusual).tolist():
         _vary(day, row, rng, away[row], timed[row], free)
     for name in ("capacity", "max_duration", "max_length", "vehicles"):
         if (value := getattr(options, name)) is not None:

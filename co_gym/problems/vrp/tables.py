@@ -40,7 +40,7 @@ def prepare_tables(batch: Arrays) -> None:
         batch.home, batch.home_time, stops, rules, own_features,
     )  # fmt: skip
     straight = (batch.metric == EUCLIDEAN) | (batch.metric == GREAT_CIRCLE)
-    for row in np.flatnonzero(~straight | hasattr(batch, "times")):
+    for row in np.flatnonzero(~straight | hasattr(batch, "times")).tolist():
         _allow_detours(batch, row)
     # A plan has at most 2n legs. Failures lie between `worst` and half of it.
     batch.worst = -2 - 4 * batch.size * np.maximum(batch.longest, longest_home)
