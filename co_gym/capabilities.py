@@ -35,6 +35,15 @@ class DrawsFutures(Protocol):
 
 
 @runtime_checkable
+class KeepsTime(Protocol):
+    """A problem whose episodes run through simulated time, in which a move's effects fade."""
+
+    def credit_clock(self, batch: Arrays, state: Arrays) -> np.ndarray:
+        """(R,): each rollout's time, in units of about as long as a plan stays useful. Trainers
+        assign credit by it, and no policy sees it."""
+
+
+@runtime_checkable
 class SparseGraph(Protocol):
     """A problem that lists its edges, so that large instances need no dense matrix."""
 

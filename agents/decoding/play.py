@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from co_gym.capabilities import KeepsTime
 from co_gym.rollouts import Rollouts
 
 from ..policies.decider import Decider
@@ -28,6 +29,7 @@ class Episodes:
     likelihoods: np.ndarray | None = None  # (B, K) log-probabilities, if graded by a key
     log_probs: np.ndarray | None = None  # (T, B, K) of the actions, if they were recorded
     hurried: bool = False  # whether time ran out, so that the last steps were played blindly
+    timeline: np.ndarray | None = None  # (2, T + 1, B, K) clocks and returns so far, if recorded
 
     @property
     def merits(self) -> np.ndarray:
@@ -67,6 +69,8 @@ def play(
         policy, encoding, rollouts, sampler, float(temperature), moments if record else None,
         record or by_key, stops_without_gain,
     )  # fmt: skip
+    timed = rollouts.problem if record and isinstance(rollouts.problem, KeepsTime) else None
+    timeline = [(timed.credit_clock(rollouts.batch, state), state.total.copy())] if timed else []
     while running:
         if prefix and not hurried:
             prefix.consider(len(actions))
@@ -78,6 +82,8 @@ def play(
         actions.append(chosen.reshape(shape))
         lengths += ~state.done
         running -= rollouts.step(chosen)
+        if timed:
+            timeline.append((timed.credit_clock(rollouts.batch, state), state.total.copy()))
     if prefix:
         prefix.cut(actions, lengths)
     chances: Any = chooser.log_probs().reshape(len(actions), *shape) if record or by_key else None
@@ -85,6 +91,7 @@ def play(
         np.stack(actions), lengths.reshape(shape), state.total.reshape(shape),
         state.failed.reshape(shape), moments, np.sum(chances, 0, float) if by_key else None,
         chances if record else None, hurried,
+        np.stack(timeline, axis=1).reshape(2, len(timeline), *shape) if timed else None,
     )  # fmt: skip
 
 

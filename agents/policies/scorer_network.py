@@ -39,23 +39,34 @@ class Encoding:
         return Moment(focus, focus, own_mask, None)
 
     def features(self, places: np.ndarray) -> np.ndarray:
-        if len(self.tables) > 1:
-            self.tables = [np.concatenate(self.tables)]
-        return self.tables[0].take(places, axis=0)
+        """Rows of the tables as if those were joined. Few are wanted, so joining would be waste."""
+        ends = np.cumsum([len(table) for table in self.tables])
+        order = places.argsort()
+        found = np.empty((len(places), self.tables[0].shape[1]), np.float32)
+        parts = np.split(order, places[order].searchsorted(ends[:-1]))
+        for table, end, part in zip(self.tables, ends, parts, strict=True):
+            found[part] = table.take(places[part] - (end - len(table)), axis=0)
+        return found
 
 
 class ScorerNetwork(ScoresMoves, Policy):
     scored_share = 0.15
     reads_on_host = True
 
-    def __init__(self, settings: Settings, layout: Layout, feature_count: int) -> None:
+    def __init__(
+        self, settings: Settings, layout: Layout, feature_count: int, blank: int = 0
+    ) -> None:
+        """The last `blank` features begin with no weight. So if training never meets them, they
+        change nothing where they do appear."""
         Policy.__init__(self, layout)
         self.settings, self.feature_count = settings, feature_count
         shapes = Weights.shapes(feature_count, settings.width, settings.layers)
         self.skip, self.read = (
             nn.Parameter(torch.zeros(shapes[name])) for name in ("skip", "read")
         )
-        self.first = nn.Parameter(torch.randn(shapes["first"]) / feature_count**0.5)
+        first = torch.randn(shapes["first"]) / (feature_count - blank) ** 0.5
+        first[feature_count - blank :] = 0
+        self.first = nn.Parameter(first)
         squares = [shape for name, shape in shapes.items() if name.startswith("hidden")]
         self.hidden = nn.ParameterList(torch.randn(one) / one[0] ** 0.5 for one in squares)
         self.biases = nn.ParameterList(torch.zeros(one[0]) for one in squares)

@@ -14,7 +14,8 @@ from .scorer import Scorer
 def _network(settings: Settings, shapes: Shapes, problem: Any) -> Any:
     from .scorer_network import ScorerNetwork
 
-    return ScorerNetwork(settings, shapes.layout, problem.move_feature_count)
+    blank = getattr(problem, "blank_feature_count", 0)
+    return ScorerNetwork(settings, shapes.layout, problem.move_feature_count, blank)
 
 
 def _player(settings: Settings, shapes: Shapes, problem: Any) -> Scorer:

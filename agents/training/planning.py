@@ -79,6 +79,8 @@ def new_config(asked: Asked, device: str = "cpu") -> Config:
     given = first.inherited(asked.settings) if first else dict(asked.settings)
     if "agent" not in given and _suits_the_scorer(problem, given):
         given["agent"] = "scorer"
+    if given.get("agent") == "scorer" and given.get("algorithm", "reinforce") == "reinforce":
+        given = {**getattr(problem, "scorer_settings", {}), **given}
     settings = resolve(given, asked.network)
     size = getattr(problem, "training_sizes", None) if asked.size is None else asked.size
     config = Config(

@@ -14,6 +14,7 @@ from ..policies.transfer import HOST, upload, upload_floats
 from ..settings import AMONG_ROLLOUTS
 from .baselines import build_baseline
 from .learner import Learner
+from .timed_credit import timed_advantages
 
 FIRST_SIZE = 10
 GROWTH_SHARE = 0.8
@@ -55,6 +56,8 @@ class Reinforce(Learner):
             sharpness = tuning.preference_sharpness
             sampled = episodes.log_probs[int(self.forces_starts) :].sum(axis=0)
             advantages, baseline_loss = preferences(episodes.returns, sampled, sharpness), 0
+        elif settings.baseline == "shared" and episodes.timeline is not None:
+            advantages, baseline_loss = timed_advantages(*episodes.timeline), 0
         else:
             device = HOST if self.baseline.on_host else policy.device
             (returns,) = upload_floats(device, episodes.returns)
@@ -124,12 +127,12 @@ def step_weights(
     log_probs: np.ndarray, advantages: np.ndarray, entropy_weight: float, forced_starts: bool
 ) -> np.ndarray:
     """How much the loss wants each step's log-probability (T, B, K) raised, from each episode's
-    advantage (B, K). A forced step was not sampled, so it gets no weight."""
+    advantage (B, K) or each step's. A forced step was not sampled, so it gets no weight."""
     sampled = np.arange(len(log_probs))[:, None, None] >= forced_starts
     totals = (log_probs * sampled).sum(axis=0)
     surprise = totals.mean(axis=1 if totals.shape[1] > 1 else None, keepdims=True) - totals
     surprise /= max(1, surprise.std() / WIDEST_SURPRISE)
-    return sampled * (advantages + entropy_weight * surprise) / advantages.size
+    return sampled * (advantages + entropy_weight * surprise) / totals.size
 
 
 def start_loss(log_probs: Tensor, advantages: np.ndarray) -> Tensor:
