@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .live_matching import Matcher
+    from .live_routing import Decision, Dispatcher
     from .loading import load
     from .registry import register
     from .training.start import train
 
-__all__ = ["Matcher", "load", "register", "train"]
+__all__ = ["Decision", "Dispatcher", "Matcher", "load", "register", "train"]
 
 _HOMES = {
+    "Decision": ".live_routing",
+    "Dispatcher": ".live_routing",
     "Matcher": ".live_matching",
     "load": ".loading",
     "register": ".registry",

@@ -49,6 +49,7 @@ FLAGS = {
     "integer-program": f"--size 10 30 {SMALL} --steps 300",
     "job-shop": "--size 12 30 --option machines=15 --option routing=mixed --steps 1600",
     "flexible-job-shop": "--size 8 24 --option routing=mixed --rollouts 16 --steps 1400",
+    "dynamic-routing": f"--size 35 90 {MIXED} --steps 1000",
     "online-matching": f"--size 8 11 {MIXED} --algorithm cross-entropy --teacher stochastic-dp "
     "--reuse 6 --steps 2000",
     "sort": f"--size 5 50 {TAUGHT} --layers 1 --steps 600",

@@ -42,6 +42,7 @@ TRIALS = {
     "integer-program": Trial((20,), "greedy"),
     "job-shop": Trial((10,), "fdd-mwkr", 0.3, "sample"),
     "flexible-job-shop": Trial((10,), "most-work-remaining", 0.3, "sample"),
+    "dynamic-routing": Trial((60,), "nearest", search=None),
     "online-matching": Trial((10,), "greedy", search=None),
     "sort": Trial((20,), "greedy", search="beam"),
     "convex-hull": Trial((20,), "monotone-chain", search="beam"),

@@ -174,11 +174,13 @@ def _format_of(source: Source, name: str) -> tuple[Format, list[tuple[str, Forma
 def _heeding(name: str, source: Source, options: Mapping[str, Any]) -> str:
     """Stops are a tour by default, even with windows, since they were so before `vrp` existed.
     Roads or an option such as a capacity make them more."""
-    if name not in _ROUTING:
+    if name not in (*_ROUTING, "dynamic-routing"):
         return name
     plain = not source.roads and options.keys() <= vars(make_problem("tsp", {})).keys()
     if plain and is_table(source) and CITIES.recognises(source):
         return "tsp"
+    if name not in _ROUTING:
+        return name
     wider = _ROUTING[_ROUTING.index(name) :] if name == "cvrp" or is_table(source) else [name]
     name = next(
         (one for one in wider if options.keys() <= vars(make_problem(one, {})).keys()), name

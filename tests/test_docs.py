@@ -66,6 +66,10 @@ def test_snippets(page, tmp_path, monkeypatch, cli):
             write_days = runpy.run_path("examples/make_days.py")["write_days"]
             write_days("days", 20, seed=0, stops=(7, 9))
             write_days("new-days", 3, seed=1, stops=(7, 9))
+        if language == "sh" and code.startswith("python examples/make_requests.py"):
+            write_days = runpy.run_path("examples/make_requests.py")["write_days"]
+            write_days("requests", 10, seed=1, size=8)
+            write_days("new-requests", 3, seed=2, size=8)
         for arguments in commands(code if language == "sh" else ""):
             build_parser().parse_args(arguments)
             if page.name == "README.md" or page.parent.name == "guides":

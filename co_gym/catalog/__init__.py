@@ -9,6 +9,7 @@ from ..errors import InputError, look_up
 from ..problem import Instance, Problem
 from ..support.options import configure
 from . import (
+    dynamic_routing,
     graphs,
     logic,
     online_matching,
@@ -80,6 +81,7 @@ for _family in (
     logic,
     sequences,
     scheduling,
+    dynamic_routing,
     online_matching,
 ):
     for _entry in _family.ENTRIES:

@@ -90,7 +90,7 @@ class Places:
                 raise source.error(f"there are more cities than the limit of {most:,}", line)
             name = checked_name(source, row[self.naming], line) if self.naming else len(points) + 1
             unplaced = source.roads and not any(row[column] for column in self.columns)
-            points.append([] if unplaced else self._point(row, line))
+            points.append([] if unplaced else self.point(row, line))
             if lines.setdefault(name, line) != line:
                 raise source.error(f"the name {name!r} is on {source.at(lines[name])} too", line)
         if not points:
@@ -162,7 +162,7 @@ class Places:
             return None
         return np.array(points) if "x" in self.axes else project(GREAT_CIRCLE, np.array(points))
 
-    def _point(self, row: dict[str, str], line: int) -> list[float]:
+    def point(self, row: dict[str, str], line: int) -> list[float]:
         source, cells = self.source, [row[column] for column in self.columns]
         if len(cells) == 1:
             if (parts := split_position(cells[0])) is None:

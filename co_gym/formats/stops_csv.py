@@ -11,6 +11,7 @@ from .base import FileError, Source
 from .clock_cells import CLOCK
 from .depot_row import LIKE_A_DEPOT, depot_among, with_first
 from .places_csv import CITIES_IF_ASKED, Places
+from .request_table import has_requests
 from .roads import Roads, name_key
 from .stop_columns import columns_for, find_columns, is_known, is_sure, refuse_other_rules
 from .stop_times import Windows, may_be_hours, read_service, read_windows
@@ -241,6 +242,8 @@ def _read(source: Source, problem: Problem) -> Instance:
 
 def _has_windows(source: Source) -> bool:
     """A column of dates, or one of numbers that is headed `end`, leaves the table a tour."""
+    if has_requests(source):
+        return False
     try:
         table = Places(source, is_known).table
         opens, closes, both = (columns_for(table, use) for use in ("opens", "closes", "windows"))

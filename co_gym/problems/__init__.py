@@ -7,6 +7,7 @@ from .graphs.max_cut import MaxCut
 from .graphs.vertex_cover import VertexCover
 from .logic.integer_program import IntegerProgram
 from .logic.max_sat import MaxSAT
+from .online.dynamic_routing import DynamicRouting
 from .online.matching import OnlineMatching
 from .routing.atsp import ATSP
 from .routing.cvrp import CVRP
@@ -35,6 +36,7 @@ __all__ = [
     "Clique",
     "ConvexHull",
     "Delaunay",
+    "DynamicRouting",
     "FlexibleJobShop",
     "IndependentSet",
     "IntegerProgram",
