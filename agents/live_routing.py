@@ -159,8 +159,9 @@ class Dispatcher:
 
     def _flat(self, place: Any) -> tuple[float, float]:
         try:
-            first, second = _numbers(x=place[0], y=place[1]) if len(place) == 2 else ()
-        except (TypeError, ValueError, KeyError):
+            x, y = place
+            first, second = _numbers(x=x, y=y)
+        except (TypeError, ValueError):
             raise InputError(f"a place is a pair of finite numbers, not {place!r}") from None
         return self._map.flat(first, second)
 

@@ -93,7 +93,8 @@ class DynamicRouting(Problem):
         opens = requests[0, RELEASE] if opens is None else opens
         setting = setting_of(place, opens, closes, self.speed or 1.0, self.radius or 0.0)
         for name, request in zip(names, requests, strict=True):
-            if fault := request_fault(*request[RELEASE:], setting[CLOSES]):
+            release, deadline, prize = request[RELEASE:]
+            if fault := request_fault(release, deadline, prize, setting[CLOSES]):
                 raise InputError(f"the request {name!r} {fault}")
             request[:2] = place.flat(*request[:2])
         data = Arrays(requests=requests, setting=setting)

@@ -70,6 +70,7 @@ def random_days(
     stands = 1 if size <= TINY else IDLE - 1
     setting = np.tile([0, 0, 1, 1, 0.5, 0.5, 0, DAY, speed or 1.0, stands], (count, 1))
     if distribution == "mixed":
-        factors = np.exp(rng.uniform(*np.log(OTHER_SPEEDS), count))
+        slowest, fastest = np.log(OTHER_SPEEDS)
+        factors = np.exp(rng.uniform(slowest, fastest, count))
         setting[:, SPEED] *= np.where(rng.random(count) < OTHER_SPEED_SHARE, factors, 1)
     return Arrays(requests=requests, setting=setting)

@@ -6,13 +6,16 @@ and is still ahead after giving up the prizes that it has used and the other cou
 
 import heapq
 import math
+from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers as numba_numbers
 
 from ...problems.online.day import length
 from ...problems.online.day_routes import AT_X, AT_Y, FROM, UNTIL, WORTH
 from ...support.kernels import kernel
+
+trailing_zeros: Any = numba_numbers.trailing_zeros
 
 MOST_REQUESTS = 62
 """A set of them is the bits of an integer."""

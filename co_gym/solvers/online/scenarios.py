@@ -160,5 +160,5 @@ def _best_move(
             scores[move] += search(
                 table, legs, numbers, sets, count, place, time, decayed(rate * time), width, hope
             )[0]
-    best = scores.argmax()
+    best = int(scores.argmax())
     return planned[best] if best < known else best - known
