@@ -20,7 +20,7 @@ from co_gym.problems.vrp.vrp import Variant
 WORK = HERE.parent / "runs" / "vrp"
 SIZE, DAYS, DAYS_WITH_WINDOWS = 50, 24, 96
 ADDRESSES, CLUSTERS = 300, 7
-KEPT = "mean", "reference_mean", "gap_percent", "gap_ci95", "feasible_share", "seconds"
+KEPT = "mean", "reference_mean", "gap_percent", "gap_ci95", "feasible_share"
 
 
 def compare(solvers: Any, days: Sequence[co_gym.Instance]) -> dict[str, Any]:
