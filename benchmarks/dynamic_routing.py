@@ -30,7 +30,7 @@ NAME, WORK = "dynamic_routing", HERE.parent / "runs" / "dynamic-routing"
 DAYS, SIZE, SEED = 1000, 60, 2024
 DISTRIBUTIONS = "uniform", "city"
 DISCOUNT_ONLY = Replanning(rate=1.0, least=0.0)
-MANY_FUTURES, TRAINING_SECONDS = 560, 300
+MANY_FUTURES, TRAINING_SECONDS = 640, 300
 OTHER_SIZES = {5: 200, 15: 200, 30: 200, 150: 50}
 """The days of each."""
 

@@ -136,7 +136,7 @@ def test_without_a_heuristic_validation_gives_the_objective_and_no_gap(cli, tmp_
         assert 0 < float(row["validation_objective"]) < 3
 
 
-@pytest.mark.parametrize(("hint", "default"), [(tuple, (1, 2)), (int, (1, 2)), (int | str, 1)])
+@pytest.mark.parametrize(("hint", "default"), [(tuple, (1, 2)), (int, (1, 2)), (float | str, 1.0)])
 def test_an_option_that_a_run_folder_could_not_keep_is_refused(hint, default):
     odd = dataclass(frozen=True)(
         type("Odd", (Pick,), {"__annotations__": {"span": hint}, "span": default})

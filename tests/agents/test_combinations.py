@@ -87,7 +87,7 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_checkpoint(tmp_path, monkey
         ("tsp --glimpses 2", "glimpses does not apply to attention"),
         (
             "tsp --algorithm mixer --baseline critic",
-            "own settings are: width, layers, teacher, reuse",
+            "own settings are: width, layers, move_features, teacher, reuse",
         ),
         ("tsp --algorithm mixer --teacher oracle", "unknown tsp teacher 'oracle'"),
         ("cvrp --size 50 --algorithm mixer --teacher exact", "exact cannot label"),

@@ -38,7 +38,7 @@ def test_play_training_and_observations_give_the_same_chances(name):
 
 
 def test_the_shipped_agent_acts_on_observations_as_it_solves():
-    agent = agents.load("pretrained", "vrp")
+    agent = agents.load("pretrained", problem="vrp")
     day = co_gym.Dataset.generate("vrp", size=20, count=1, variant="vrpbtw")[0]
     env = gym.make("co_gym/VRP-v0", instances=[day], move_features=True)
     (seen, _), total, ended = env.reset(seed=0), 0, False
@@ -52,7 +52,7 @@ def test_the_shipped_agent_takes_one_way_roads_with_and_without_a_map():
     rng = np.random.default_rng(0)
     points = rng.random((21, 2))
     roads = np.abs(points[:, None] - points).sum(axis=2) * rng.uniform(1, 1.3, (21, 21))
-    roads[rng.random((21, 21)) < 0.05] = np.inf
+    roads[:, 1:][rng.random((21, 20)) < 0.05] = np.inf  # no dead ends: each place has a way home
     for costs, most in ((roads, 1.1), (rng.random((21, 21)), 2)):
         day = co_gym.make_instance("vrp", costs=costs, demands=[0] + [1] * 20, capacity=7)
         found = co_gym.solve(day, "pretrained", decode="multistart").objective

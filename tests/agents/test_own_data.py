@@ -104,7 +104,7 @@ def test_the_best_weights_are_kept_and_overfitting_shows(tmp_path, monkeypatch):
 
     agents.train(
         instances=data.solved("exact"), algorithm="cross-entropy", augment="none", batch=8,
-        width=32, steps=100, out=run, callback=keep,
+        width=32, move_features=False, steps=100, out=run, callback=keep,
     )  # fmt: skip
     rows = metrics(run)
     assert float(rows[-1]["training_gap_percent"]) < 0.01
@@ -230,7 +230,7 @@ def test_mistakes_are_named_before_anything_is_written(days, tmp_path, tsp_run):
         ({"problem": "sdvrp", "init": WEIGHTS / "cvrp"}, "do not fit these sdvrp instances"),
         ({"problem": "tsp", "init": tsp_run, "width": 32}, "are for width 64, not 32"),
         ({"problem": "tsp", "init": "pretrained", "agent": "pointer"}, "for agent attention"),
-        ({"problem": "clique", "init": "pretrained", "algorithm": "reinforce"}, "learns by dqn"),
+        ({"problem": "max-cut", "init": "pretrained", "algorithm": "reinforce"}, "learns by dqn"),
         ({"problem": "tsp", "init": tmp_path / "none"}, "does not exist"),
         (
             {

@@ -40,8 +40,12 @@ def test_the_ascent_closes_most_of_the_gap_between_the_tree_and_the_tour():
 
     def bound(penalties):
         costs = cdist(points, points) + penalties + penalties[:, None] + 1
-        tree = minimum_spanning_tree(costs[1:, 1:]).sum()
-        return tree + np.sort(costs[0, 1:])[:2].sum() - 2 * penalties.sum() - 30
+        one_trees = (
+            minimum_spanning_tree(costs[np.ix_(rest, rest)]).sum()
+            + np.sort(costs[city, rest])[:2].sum()
+            for city, rest in enumerate(~np.eye(30, dtype=bool))
+        )
+        return max(one_trees) - 2 * penalties.sum() - 30
 
     shortfall = optimum - bound(map_of(points).penalties[0].astype(float))
     assert 0 < shortfall < (optimum - bound(np.zeros(30))) / 4
@@ -56,12 +60,12 @@ def test_a_city_that_would_be_stranded_comes_before_a_nearer_one():
     assert found[0, 4] == 0 < found[1, 4]  # the cities that hang below each
 
 
-def test_acting_a_beam_of_one_and_a_padded_batch_play_the_same_tours():
-    agent = agents.load("pretrained", "tsp")
+def test_acting_a_beam_of_one_and_a_padded_batch_play_the_same_tours(tsp_run):
+    agent = agents.load(tsp_run)
     cities = [co_gym.Dataset.generate("tsp", size=size, count=1)[0] for size in (40, 31)]
-    tours = [agent.solve(one, decode="greedy").solution for one in cities]
-    assert [one.solution for one in agent.answers(cities, Request(decode="greedy"))] == tours
-    assert agent.solve(cities[0], decode="beam", samples=1).solution == tours[0]
+    tours = [agent.solve(one, decode="greedy").actions for one in cities]
+    assert [one.actions for one in agent.answers(cities, Request(decode="greedy"))] == tours
+    assert agent.solve(cities[0], decode="beam", samples=1).actions == tours[0]
     env = gym.make("co_gym/TSP-v0", instances=cities[:1])
     for _ in range(2):
         seen, played = env.reset(seed=0)[0], []
@@ -72,12 +76,10 @@ def test_acting_a_beam_of_one_and_a_padded_batch_play_the_same_tours():
 
 
 @pytest.mark.parametrize("points", [[(1, 1)], [(0, 0), (1, 1)], [(3, 3)] * 9, [(0, 0), (1, 1)] * 5])
-def test_tiny_maps_and_cities_on_one_spot(points):
+def test_tiny_maps_and_cities_on_one_spot(points, tsp_run):
     cities = co_gym.make_instance("tsp", coordinates=points)
     wanted = 2 * 2**0.5 * (len(set(points)) - 1)
-    assert co_gym.solve(cities, "pretrained", decode="multistart").objective == pytest.approx(
-        wanted
-    )
+    assert co_gym.solve(cities, tsp_run, decode="multistart").objective == pytest.approx(wanted)
 
 
 def test_a_network_without_the_features_keeps_the_first_format_and_can_gain_them(tmp_path):

@@ -62,7 +62,7 @@ def move_features(
             node = actions[move]
             found[move, 0] = waiting >= 0
             if node == width:  # the stop: is any edge left that gains?
-                found[move, 1], found[move, 2] = 1, 1 if gains[:count].max() > 0 else -1
+                found[move, 1], found[move, 2] = 1, 1 if (gains[:count] > 0).any() else -1
                 continue
             edge = chosen[node]
             margin = offers[edge, 0] + offers[edge, 1] - gains[edge]

@@ -153,7 +153,7 @@ def has_times(instance: Instance) -> bool:
 
 
 def show_span(data: Arrays, time: float) -> str:
-    return f"{round(time, 1):.10g} min" if data.clock else f"{time:.10g}"
+    return f"{round(float(time), 1):.10g} min" if data.clock else f"{time:.10g}"
 
 
 def _amounts(name: str, values: Any, instance: Instance) -> np.ndarray:
