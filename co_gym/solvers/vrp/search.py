@@ -22,7 +22,7 @@ SETUP_SECONDS = 1e-7
 TOO_SHORT = "there was too little time for PyVRP, so this is the plan of the insertion rule"
 MOST_ITERATIONS = 10_000
 """Of a search that was given no time limit."""
-IMPROVING, REPAIRING = 10.0, 100.0
+IMPROVING, REPAIRING = 1.0, 100.0
 """The penalties that a search starts with, as multiples of the day's prices."""
 BETWEEN_UPDATES = 50
 """Iterations between changes to the penalties. PyVRP's 500 suit searches of many minutes."""
