@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,8 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 # A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 ANNOUNCER.told = True  # or what a command prints would depend on which tests ran before it
+# Compiling makes millions of objects, and each full collection visits all of PyTorch's too.
+gc.set_threshold(50_000, 20, 20)
 
 SHARED = Path(__file__).parents[2] / "shared" / "instances"
 
