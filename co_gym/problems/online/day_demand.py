@@ -7,7 +7,7 @@ them on a grid over the area and the hours, so that an agent can learn one city'
 import numpy as np
 
 from ...support.kernels import kernel
-from ..scheduling.dispatch import squashed
+from ..features import squashed
 from .day import (
     BOTTOM,
     CLOSES,

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ...support.kernels import kernel
-from ..scheduling.dispatch import squashed
+from ..features import squashed
 from . import day_demand
 from .day import (
     CLOSES,

@@ -7,7 +7,7 @@ Shapes are those of `day`, with B days and R rollouts. `own` is a row of the bat
 import numpy as np
 
 from ...support.kernels import kernel
-from ..scheduling.dispatch import squashed
+from ..features import squashed
 from .day import (
     BOTTOM,
     CLOSES,
