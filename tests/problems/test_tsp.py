@@ -1,6 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from installed import installed_solvers
 
 import co_gym
 from co_gym.catalog import CATALOG, make_problem
@@ -87,7 +88,7 @@ def test_clustered_cities_lie_closer_together():
     assert clustered < 0.7 * uniform
 
 
-@pytest.mark.parametrize("solver", sorted(CATALOG["tsp"].solvers.keys() - {"random"}))
+@pytest.mark.parametrize("solver", sorted(installed_solvers(CATALOG["tsp"]).keys() - {"random"}))
 @pytest.mark.parametrize("size", [9, 30])
 def test_coincident_and_collinear_cities(solver, size):
     same = co_gym.make_instance("tsp", coordinates=np.ones((size, 2)))
