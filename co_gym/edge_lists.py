@@ -62,7 +62,11 @@ def _listed(
     links, weights = np.empty((count, slots, 2), np.int32), np.empty((count, slots), np.float32)
     counts = np.empty(count, np.int64)
     if isinstance(problem, ListsEdges):
-        _from_rows(*problem.edge_rows(batch), rows, links, weights, counts)
+        listed = problem.edge_rows(batch)
+        if listed.first_row == listed.first_member:
+            _from_graphs(*listed[:4], links, weights, counts)
+        else:
+            _from_two_sides(*listed, rows, links, weights, counts)
         return links, weights, counts
     links[:] = weights[:] = 0
     at_once = max(1, DENSE_ENTRIES_AT_ONCE // rows**2)
@@ -78,13 +82,13 @@ def _listed(
 
 
 @kernel()
-def _from_rows(
+def _from_two_sides(
     starts: np.ndarray, row_counts: np.ndarray, members: np.ndarray, values: np.ndarray,
     first_row: int, first_member: int, rows: int, links: np.ndarray, weights: np.ndarray,
     counts: np.ndarray,
 ) -> None:  # fmt: skip
-    """Handing each entry to its other end, row after row, sorts each node's entries for free."""
-    two_sides, slots = first_row != first_member, np.uint64(weights.shape[1])
+    """Each edge is given once. Handing the entries over, and then back, sorts both sides."""
+    slots = np.uint64(weights.shape[1])
     room = 2 * members.shape[1] + 1
     nodes, others = np.empty(room, np.int32), np.empty(room, np.int32)
     shown = np.empty(room, np.float32)
@@ -92,9 +96,8 @@ def _from_rows(
     for own in range(len(starts)):
         for node in range(rows):
             ends[node] = 0
-        if two_sides:
-            for entry in range(starts[own, row_counts[own]]):
-                ends[np.uint64(first_member + members[own, entry])] += 1
+        for entry in range(starts[own, row_counts[own]]):
+            ends[np.uint64(first_member + members[own, entry])] += 1
         for row in range(row_counts[own]):
             ends[first_row + row] = starts[own, row + 1] - starts[own, row]
         total = 0
@@ -109,13 +112,12 @@ def _from_rows(
                 at = np.uint64(ends[head])
                 nodes[at], others[at], shown[at] = head, first_row + row, values[own, place]
                 ends[head] += 1
-        if two_sides:
-            for node in range(first_member, first_row if first_member < first_row else rows):
-                for place in range(np.uint64(begins[node]), np.uint64(ends[node])):
-                    head = np.uint64(others[place])
-                    at = np.uint64(ends[head])
-                    nodes[at], others[at], shown[at] = head, node, shown[place]
-                    ends[head] += 1
+        for node in range(first_member, first_row if first_member < first_row else rows):
+            for place in range(np.uint64(begins[node]), np.uint64(ends[node])):
+                head = np.uint64(others[place])
+                at = np.uint64(ends[head])
+                nodes[at], others[at], shown[at] = head, node, shown[place]
+                ends[head] += 1
 
         used, nodes[total] = np.uint64(0), -1
         for place in range(np.uint64(total)):
@@ -128,5 +130,43 @@ def _from_rows(
                     weights[own, used] = shown[place]
                 used += np.uint64(1)
         counts[own] = used
+        for place in range(used, slots):
+            links[own, place, 0] = links[own, place, 1] = weights[own, place] = 0
+
+
+@kernel()
+def _from_graphs(
+    starts: np.ndarray, row_counts: np.ndarray, members: np.ndarray, values: np.ndarray,
+    links: np.ndarray, weights: np.ndarray, counts: np.ndarray,
+) -> None:  # fmt: skip
+    """Handing each entry to its other end, row after row, sorts each node's entries for free."""
+    slots = np.uint64(weights.shape[1])
+    ends, tails = np.empty(starts.shape[1], np.uint32), np.empty(members.shape[1] + 1, np.int32)
+    for own in range(len(starts)):
+        total = np.uint64(starts[own, row_counts[own]])
+        tails[:] = 0  # how many rows end at each entry: one flat loop beats a loop for each row
+        for row in range(row_counts[own]):
+            ends[row] = starts[own, row]
+            tails[np.uint64(starts[own, row + 1])] += 1
+        zeros = 0
+        for place in range(total):
+            zeros += values[own, place] == 0
+        if zeros:  # they are left out, so the rows begin earlier
+            ends[:] = 0
+            for place in range(total):
+                ends[members[own, place] + 1] += values[own, place] != 0
+            ends[:] = np.cumsum(ends)
+        counts[own] = used = total - np.uint64(zeros)
+        if used > slots:
+            continue
+        tail = 0
+        for place in range(total):
+            tail += tails[place]
+            if values[own, place] != 0:
+                head = np.uint32(members[own, place])
+                at = ends[head]
+                links[own, at, 0], links[own, at, 1] = head, tail
+                weights[own, at] = values[own, place]
+                ends[head] = at + 1
         for place in range(used, slots):
             links[own, place, 0] = links[own, place, 1] = weights[own, place] = 0

@@ -8,6 +8,7 @@ from ..arrays import widened
 from ..problem import Instance
 from ..rollouts import Rollouts
 from .row_copier import RowCopier
+from .views import marks_are_shown
 
 
 class Spares:
@@ -42,6 +43,8 @@ class Spares:
         playing, fresh = self._playing, self._fresh
         self._state = list(vars(playing.state).values())
         names = vars(playing.state).keys() - {"instance"}
+        if marks_are_shown(playing.state) and marks_are_shown(fresh.state):
+            names.remove("marks")  # they are copied with the shown nodes
         pairs = [(getattr(playing.state, name), getattr(fresh.state, name)) for name in names]
         if fresh.batch is not playing.batch:
             pairs += [

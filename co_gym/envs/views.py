@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Arrays
+from ..capabilities import ListsEdges
 from ..rollouts import Rollouts
 from ..support.kernels import kernel
+from . import row_copier
 
 
 def add_shown_nodes(fresh: Rollouts) -> None:
@@ -17,6 +20,16 @@ def add_shown_nodes(fresh: Rollouts) -> None:
         state._shown_nodes = np.empty((count, rows, fixed.shape[2] + marks), np.float32)
         own = fixed if len(fixed) == count else fixed.take(state.instance, axis=0)
         _write_columns(state._shown_nodes, own, 0)
+        if count >= row_copier.LEAST_ROWS and isinstance(fresh.problem, ListsEdges):
+            # A step changes few of a graph's marks, so it writes them where they are shown. Other
+            # problems may be a user's, and count on `marks` being contiguous.
+            _write_columns(state._shown_nodes, state.marks, fixed.shape[2])
+            state.marks = state._shown_nodes[:, :, fixed.shape[2] :]
+
+
+def marks_are_shown(state: Arrays) -> bool:
+    """Whether `marks` is a view of the shown nodes. In a copy of the env, it no longer is."""
+    return hasattr(state, "marks") and state.marks.base is state._shown_nodes
 
 
 class Views:
@@ -29,7 +42,7 @@ class Views:
     def of(self, rollouts: Rollouts) -> dict[str, np.ndarray]:
         """All of the observation but `moves`, in a new dict."""
         batch, state = rollouts.batch, rollouts.state
-        if hasattr(state, "marks"):
+        if hasattr(state, "marks") and not marks_are_shown(state):
             _write_columns(state._shown_nodes, state.marks, batch.nodes.shape[2])
         sources = batch, state, state.context, state.focus, state.mask
         if not all(map(is_, sources, self._sources)):

@@ -75,8 +75,9 @@ def test_observations_are_reused_and_cannot_be_written_to():
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda envs: pickle.loads(pickle.dumps(envs))])
-def test_a_copy_of_the_envs_restarts_its_own_episodes(clone):
-    envs = gym.make_vec("co_gym/Knapsack-v0", row_copier.LEAST_ROWS, size=9, copy=False)
+@pytest.mark.parametrize("name", ["Knapsack", "VertexCover"])
+def test_a_copy_of_the_envs_restarts_its_own_episodes(name, clone):
+    envs = gym.make_vec(f"co_gym/{name}-v0", row_copier.LEAST_ROWS, size=9, copy=False)
     play(envs, 3)
     twin = clone(envs)
     assert data_equivalence(play(twin, 6, None), play(envs, 6, None), exact=True)
