@@ -1,6 +1,7 @@
 """Episodes made ahead in bulk, since those of a vector env end a few at a time."""
 
 from operator import is_
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,10 @@ class Spares:
         self._copier.copy(rows, first)
         self._used, self.left = first + len(rows), self.left - len(rows)
         return self._instances[first : self._used]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy pairs its arrays again, since what was a view no longer is."""
+        return vars(self) | {"_state": [None]}
 
     def _pair_arrays(self) -> None:
         playing, fresh = self._playing, self._fresh
