@@ -11,7 +11,7 @@ from co_gym.catalog import entry_of
 from co_gym.problems.vrp.vrp import VRP
 from co_gym.rollouts import replay
 from co_gym.solvers.base import Budget
-from co_gym.solvers.vrp import best_routes
+from co_gym.solvers.vrp import best_routes, search
 from co_gym.solvers.vrp.whole_numbers import whole_day
 
 INF = np.inf
@@ -277,3 +277,10 @@ def test_a_policy_that_fails_is_told_whether_there_is_a_plan():
     )
     assert (possible.status, impossible.status) == ("unknown", "infeasible")
     assert "there is a plan" in possible.remark
+
+
+def test_a_short_search_already_improves_on_the_insertion_rule(monkeypatch):
+    monkeypatch.setattr(search, "MOST_ITERATIONS", 60)
+    for day in VRP(variant="vrptw").test_instances(3, 3, 100):
+        first, searched = (co_gym.solve(day, name).objective for name in ("insertion", "heuristic"))
+        assert searched < 0.93 * first

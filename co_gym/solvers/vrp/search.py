@@ -22,8 +22,14 @@ SETUP_SECONDS = 1e-7
 TOO_SHORT = "there was too little time for PyVRP, so this is the plan of the insertion rule"
 MOST_ITERATIONS = 10_000
 """Of a search that was given no time limit."""
-IMPROVING, REPAIRING = 1.0, 100.0
-"""The penalties that a search starts with, as multiples of the day's prices."""
+IMPROVING, REPAIRING = 30.0, 100.0
+"""The penalties that a search starts with, as multiples of the day's prices. With mild ones, its
+first few hundred iterations give no feasible plan."""
+SHORTEST_HISTORY, USUAL_HISTORY, LONGEST_HISTORY = 15, 30, 300
+"""The search accepts a plan that beats the one of so many iterations ago. A long history finds
+better plans in the end, but settles slowly. The longest is PyVRP's own."""
+HISTORY_A_SECOND = 600
+"""Given a time limit, the history is this many iterations for each second that a stop gets."""
 BETWEEN_UPDATES = 50
 """Iterations between changes to the penalties. PyVRP's 500 suit searches of many minutes."""
 WAITING_WEIGHT = 0.2
@@ -74,8 +80,15 @@ def _improved(
     if not _has_time(instance, budget):
         return routes
     stop = (lambda _: budget.spent) if tireless else _stopping(instance.size, budget)
-    found = _search(day, _vans_for(instance, routes), routes, stop, budget.seed, IMPROVING)
+    vans, history = _vans_for(instance, routes), _history(instance.size, budget)
+    found = _search(day, vans, routes, stop, budget.seed, IMPROVING, history)
     return min(routes, found or routes, key=lambda one: checked_length(instance, one))
+
+
+def _history(size: int, budget: Budget) -> int:
+    if not budget.chosen:
+        return USUAL_HISTORY
+    return int(np.clip(HISTORY_A_SECOND * budget.left / size, SHORTEST_HISTORY, LONGEST_HISTORY))
 
 
 def _fitted(
@@ -130,9 +143,10 @@ def _stopping(size: int, budget: Budget, effort: int = 1) -> Callable[[int], boo
 
 
 def _search(
-    day: WholeDay, vans: int, start: Routes, stop: Callable[[int], bool], seed: int, harsh: float
-) -> Routes | None:
-    (load,), time, length = day.prices
+    day: WholeDay, vans: int, start: Routes, stop: Callable[[int], bool], seed: int, harsh: float,
+    history: int = LONGEST_HISTORY,
+) -> Routes | None:  # fmt: skip
+    pyvrp, ((load,), time, length) = load_pyvrp(), day.prices
     penalty = {
         "solutions_between_updates": BETWEEN_UPDATES,
         "min_penalty": min(1e-3 * min(load, time, length), day.max_penalty),
@@ -140,7 +154,8 @@ def _search(
     }
     return searched(
         day.with_vans(vans), start, stop, seed, ([harsh * load], harsh * time, harsh * length),
-        penalty, neighbourhood=load_pyvrp().search.NeighbourhoodParams(WAITING_WEIGHT * time),
+        penalty, neighbourhood=pyvrp.search.NeighbourhoodParams(WAITING_WEIGHT * time),
+        ils=pyvrp.IteratedLocalSearchParams(history_length=history),
     )  # fmt: skip
 
 
