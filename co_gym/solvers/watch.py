@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core.extending import _Intrinsic
+from numba.extending import lower_builtin, type_callable
 
 from .base import Budget
 
@@ -15,24 +15,20 @@ QUICK_SIZE = 1000
 OUT_OF_TIME = "time ran out, so the solution was finished by a simpler rule"
 
 
-def _read_flag(typing_context: Any, halt: Any) -> Any:
-    """`halt[0]`, read anew each time. The compiler may move a plain read out of its loop."""
-
-    def read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        flag = context.make_array(halt)(context, builder, arguments[0]).data
-        return builder.load_atomic(flag, "monotonic", 1)
-
-    return types.uint8(halt), read
+def is_set(halt: np.ndarray) -> bool:
+    """`halt[0]`, read anew each time. In a kernel, a plain read may be moved out of its loop."""
+    return halt[0]
 
 
-class _FlagReader(_Intrinsic):  # type: ignore[misc]
-    def __call__(self, halt: np.ndarray) -> bool:  # type: ignore[override]
-        """For a kernel that is being interpreted."""
-        return halt[0]
+@type_callable(is_set)
+def _is_set_type(context: Any) -> Any:
+    return lambda halt: types.uint8
 
 
-is_set: Any = _FlagReader("is_set", _read_flag)
-is_set._register()
+@lower_builtin(is_set, types.Array)
+def _is_set_code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    flag = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.load_atomic(flag, "monotonic", 1)
 
 
 def watched(budget: Budget, size: int, kernel: Callable[..., Any], *arguments: Any) -> Any:

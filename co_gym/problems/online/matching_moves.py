@@ -8,6 +8,7 @@ estimate errs. None depends on the unit of weight, or on slots that are already 
 import numpy as np
 
 from ...support.kernels import kernel
+from ..features import squashed
 from .matching_costs import (
     CONTESTED,
     COST,
@@ -58,18 +59,18 @@ def move_features(
                 cost = view[COST, slot]
                 shortfall -= offered[slot] - cost
                 whole = cost + 1e-6 * unit
-                features[move, 1] = _squashed(cost / unit)
-                features[move, 2] = _squashed(20 * (cost - view[EARLIER_COST, slot]) / unit)
-                features[move, 3] = _squashed(view[TAKERS, slot])
-                features[move, 4] = _squashed(view[FIRST_CHOICES, slot])
-                features[move, 5] = _squashed(view[TAKERS, slot] - view[FIRST_CHOICES, slot])
-                features[move, 6] = _squashed(4 * view[REPLACEABLE, slot] / whole)
-                features[move, 7] = _squashed(4 * view[CONTESTED, slot] / whole)
-                features[move, 8] = _squashed(view[REPLACEABLE, slot] / unit)
-                features[move, 9] = _squashed(view[CONTESTED, slot] / unit)
+                features[move, 1] = squashed(cost / unit)
+                features[move, 2] = squashed(20 * (cost - view[EARLIER_COST, slot]) / unit)
+                features[move, 3] = squashed(view[TAKERS, slot])
+                features[move, 4] = squashed(view[FIRST_CHOICES, slot])
+                features[move, 5] = squashed(view[TAKERS, slot] - view[FIRST_CHOICES, slot])
+                features[move, 6] = squashed(4 * view[REPLACEABLE, slot] / whole)
+                features[move, 7] = squashed(4 * view[CONTESTED, slot] / whole)
+                features[move, 8] = squashed(view[REPLACEABLE, slot] / unit)
+                features[move, 9] = squashed(view[CONTESTED, slot] / unit)
             features[move, 10] = min(1.0, 10 * shortfall / unit)
             features[move, 11] = min(1.0, 3 * shortfall / unit)
-            features[move, 12] = _squashed(shortfall / unit)
+            features[move, 12] = squashed(shortfall / unit)
     return features
 
 
@@ -84,8 +85,3 @@ def _is_close(offered: np.ndarray, costs: np.ndarray, slots: np.ndarray) -> bool
         if slot != leader and max(best, 0) - offered[slot] + costs[slot] <= CLOSE * costs[slot]:
             return True
     return False
-
-
-@kernel(nogil=True)
-def _squashed(x: float) -> float:
-    return x / (1 + abs(x))

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...arrays import Arrays
 from ...support.kernels import kernel
+from ..features import squashed
 from ..routing.tsp import leg
 from .driving import BUSY, CLOCK, COLLECTING, LATEST, LENGTH, LOAD, SERVED
 from .tables import (
@@ -47,9 +48,8 @@ def move_features(
 
 @kernel(error_model="numpy")
 def _squash(value: Any) -> Any:
-    """Into -1 to 1, with the finest steps near 0."""
-    bounded = np.float32(min(1e6, max(-1e6, value)))
-    return bounded / (np.float32(1) + abs(bounded))
+    """For a value that may be infinite, as the room under an absent limit is."""
+    return squashed(min(1e6, max(-1e6, value)))
 
 
 @kernel(nogil=True, error_model="numpy")
