@@ -30,9 +30,9 @@ def card_of(name):
     return json.loads((WEIGHTS / name / CARD).read_text())
 
 
-def test_every_problem_has_an_agent_and_all_fit_in_40_mb():
+def test_every_problem_has_an_agent_and_all_fit_in_25_mb():
     assert shipped() == sorted(PROBLEMS)
-    assert sum(path.stat().st_size for path in WEIGHTS.glob("*/*")) < 40e6
+    assert sum(path.stat().st_size for path in WEIGHTS.glob("*/*")) < 25e6
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
