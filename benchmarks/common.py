@@ -56,8 +56,21 @@ def processor() -> str:
     return f"{facts['model name']}, family {facts['cpu family']}"
 
 
+def machine() -> str:
+    return f"{os.cpu_count()} cores of {processor()}, Python {platform.python_version()}"
+
+
 def save(name: str, figures: dict[str, Any], folder: Path = RESULTS) -> None:
-    machine = f"{os.cpu_count()} cores of {processor()}, Python {platform.python_version()}"
-    text = json.dumps({"machine": machine, **figures}, indent=1)
+    text = json.dumps({"machine": machine(), **figures}, indent=1)
     (folder / f"{name}.json").write_text(text + "\n")
     print(text)
+
+
+def save_part(name: str, part: str, figures: dict[str, Any]) -> None:
+    """Keep the other parts. The file names the first part's machine, and a part from another
+    machine names its own."""
+    path = RESULTS / f"{name}.json"
+    stored = json.loads(path.read_text()) if path.exists() else {}
+    if stored.get("machine", machine()) != machine():
+        figures = {"machine": machine(), **figures}
+    save(name, stored | {part: figures})

@@ -4,7 +4,6 @@ Name the parts to run. All but `decision` go by CPU time, so a busy machine does
 """
 
 import argparse
-import json
 import runpy
 import shutil
 import time
@@ -13,13 +12,13 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from common import HERE, RESULTS, save
+from common import HERE, save_part
 
 import co_gym
 import co_gym_agents as agents
 from co_gym.evaluation.statistics import half_width
 from co_gym.problems import DynamicRouting
-from co_gym.solvers.base import Budget, Request
+from co_gym.solvers.base import Budget
 from co_gym.solvers.online.clairvoyant import clairvoyant
 from co_gym.solvers.online.dispatching import Playing, Replanning, Rule
 from co_gym.solvers.online.scenarios import Scenarios
@@ -93,18 +92,8 @@ def shipped() -> dict[str, Any]:
         days = fresh(distribution)
         prizes, seconds = play(rules | {"discount only": DISCOUNT_ONLY}, days)
         prizes["clairvoyant"] = np.array([clairvoyant(day, Budget(3600)).bound for day in days])
-        found[distribution] = rows = compared("pretrained", prizes, seconds)
-        rows["scenarios"]["time_ratio_to_a_batch"] = round(seconds["scenarios"] / in_a_batch(days))
+        found[distribution] = compared("pretrained", prizes, seconds)
     return found
-
-
-def in_a_batch(days: co_gym.Dataset) -> float:
-    """The agent's CPU seconds a day when it plays them all at once, as it does in `evaluate`."""
-    agent, instances = agents.load("pretrained"), list(days)
-    list(agent.answers(instances[:2], Request()))
-    began = time.process_time()
-    list(agent.answers(instances, Request()))
-    return (time.process_time() - began) / len(days)
 
 
 def more_futures() -> dict[str, Any]:
@@ -183,7 +172,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
     for part in parser.parse_args().parts:
-        figures, path = PARTS[part](), RESULTS / f"{NAME}.json"
-        earlier = json.loads(path.read_text()) if path.exists() else {}
-        earlier.pop("machine", None)
-        save(NAME, earlier | {part: figures})
+        save_part(NAME, part, PARTS[part]())

@@ -4,11 +4,10 @@ The budget is in CPU time. Each run adds its row to results/maskable_ppo.json.
 """
 
 import argparse
-import json
 import time
 
 import torch
-from common import RESULTS, save
+from common import save_part
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
@@ -57,9 +56,7 @@ def main() -> None:
     for record in co_gym.evaluate([model, *heuristics], **test_set).results:
         row[record["solver"]] = [round(record[name], 3) for name in ("gap_percent", "gap_ci95")]
     row["reference_status"] = record["reference_status"]
-    path = RESULTS / "maskable_ppo.json"
-    rows = json.loads(path.read_text()) if path.exists() else {}
-    save(path.stem, rows | {f"{args.problem} {args.policy}": row})
+    save_part("maskable_ppo", f"{args.problem} {args.policy}", row)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from co_gym import InputError
 from co_gym.capabilities import ListsEdges
 from co_gym.catalog import CATALOG
 
-SIZE, BATCH, SECONDS = 50, 1024, 1.5
+SIZE, BATCH, SECONDS, SINGLE_STEPS = 50, 1024, 1.5, 50_000
 LONGEST = 10
 """After this many seconds no further round begins."""
 CALLS, FEW_CALLS = 1020, 204
@@ -31,10 +31,10 @@ def best_rate(work: Callable[[], int]) -> float:
     return max(rates)
 
 
-def single_rate(env: gym.Env, steps: int = 50_000) -> float:
+def single_rate(env: gym.Env) -> float:
     """Resets are included."""
     actions, (_, info) = [], env.reset(seed=0)
-    for _ in range(steps):
+    for _ in range(SINGLE_STEPS):
         actions.append(int(env.action_space.sample(info.get("action_mask"))))
         _, _, terminated, truncated, info = env.step(actions[-1])
         if terminated or truncated:
@@ -46,7 +46,7 @@ def single_rate(env: gym.Env, steps: int = 50_000) -> float:
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 env.reset()
-        return steps
+        return SINGLE_STEPS
 
     return best_rate(work)
 

@@ -5,13 +5,12 @@ those that are stored, so the parts can run one at a time.
 """
 
 import argparse
-import json
 import shutil
 from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
-from common import HERE, RESULTS, save
+from common import HERE, save_part
 
 import co_gym
 import co_gym_agents as agents
@@ -108,6 +107,5 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (variants, firm, features)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
-    measured = {name: parts[name]() for name in parser.parse_args().parts}
-    stored = RESULTS / "vrp_agent.json"
-    save("vrp_agent", (json.loads(stored.read_text()) if stored.exists() else {}) | measured)
+    for name in parser.parse_args().parts:
+        save_part("vrp_agent", name, parts[name]())
