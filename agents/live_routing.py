@@ -1,7 +1,8 @@
 """Dynamic routing as it happens: requests go in as they come, and decisions come out."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -34,7 +35,8 @@ from .live_parts import finite, live_scorer
 _DESCRIBE = np.array([-1])
 
 
-class Decision(NamedTuple):
+@dataclass(frozen=True)
+class Decision:
     """What the vehicle should do next.
 
     Args:

@@ -68,6 +68,11 @@ class Problem(ABC):
 
     A subclass is a frozen dataclass whose fields are its options. Every number that it puts in
     an observation (`nodes`, `marks`, `context`, `edges`) is a float32 from -1 to 1.
+
+    It sets the class attributes `name` and `maximize`. It may also set `objective_name`,
+    `generator_options`, `has_stop`, `moves`, `hides_outcomes`, `move_feature_count` and
+    `most_described`, and write the methods `move_features` and `other_future`. The manual's page
+    "Your own problem" says what each is for.
     """
 
     name: ClassVar[str]
@@ -102,6 +107,13 @@ class Problem(ABC):
     """Whether a node that is masked stays so, and the marks of the others then say all that
     matters about it. An agent may leave such nodes out."""
 
+    training_sizes: ClassVar[tuple[int, int] | None] = None
+    """What agents train on by default, if not `default_size`."""
+    needs_attention: ClassVar[bool] = False
+    """Whether its move features leave out too much for the scorer to be the default agent."""
+    scorer_settings: ClassVar[dict[str, Any]] = {}
+    """Defaults for training the scorer by REINFORCE."""
+
     is_variant: ClassVar[bool] = False
     """Whether this is a user's subclass of a built-in problem."""
 
@@ -113,10 +125,13 @@ class Problem(ABC):
         written = {name for one in own for name in vars(one)}
         assumed = ["test_instances", "most_edges"] * ("generate" in written)
         assumed += ["edge_rows", "sparse_edges", "most_edges"] * ("edges" in written)
-        if written & {"start", "step", "check", "set_out", "drive"}:
+        new_rules = cls.is_variant and written & {"start", "step", "check", "set_out", "drive"}
+        if new_rules:
             assumed += ["free_start", "retires_nodes", "ideal", "remark", "tidied"]
         for name in set(assumed) - written if cls.is_variant else ():
             setattr(cls, name, vars(Problem).get(name))
+        if new_rules and "move_features" not in written:
+            cls.needs_attention = True  # the base's move features know nothing of those rules
 
     @property
     def free_start(self) -> bool:
@@ -223,8 +238,7 @@ class Problem(ABC):
 
         `state.instance` (R,) is each rollout's row of the batch. Write `state.reward`, set
         `state.done` at the end, and at a dead end set `state.failed` as well. `state.total` holds
-        the rewards so far. A dead end returns `worst`, plus `state.consolation` (R,) if the state
-        has that array; the sum must stay below every feasible return.
+        the rewards so far. At a dead end, the episode's return is `worst`.
 
         Args:
             batch: The instances' arrays, with one row each.

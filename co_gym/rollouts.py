@@ -142,6 +142,8 @@ class Rollouts:
         self.problem.step(self.batch, state, actions)
         ended = _add_rewards(state.done, state.closed, state.reward, state.total)
         if ended:
+            # A problem may add a `consolation` (R,) to a dead end's `worst`, to reward progress.
+            # The sum must stay below every feasible return.
             _close(
                 state.mask, state.done, state.closed, state.failed, state.masked,
                 state.reward, state.total, self.batch.worst, state.instance,

@@ -1,6 +1,7 @@
 """Plug-ins with rule options, with all that a built-in problem has, and that extend a built-in."""
 
 import csv
+import json
 import runpy
 from dataclasses import dataclass
 from itertools import permutations
@@ -242,3 +243,50 @@ def test_a_variant_with_more_features_has_its_own_test_set_and_refuses_the_weigh
     assert not CATALOG["prized"].formats
     with pytest.raises(InputError, match="features = 3, not 2"):
         agents.train("prized", init="pretrained", out=tmp_path / "run")
+
+
+def counting(base):
+    """A variant whose `step` needs an array of its own, and contiguous marks."""
+
+    @dataclass(frozen=True)
+    class Counting(base):
+        name = f"counting-{base.name}"
+
+        def start(self, batch):
+            state = super().start(batch)
+            state.steps = np.zeros(len(batch))
+            return state
+
+        def step(self, batch, state, actions):
+            assert not hasattr(state, "marks") or state.marks.flags.c_contiguous
+            state.steps += 1
+            super().step(batch, state, actions)
+
+    return Counting
+
+
+@pytest.mark.parametrize("name", co_gym.problems.__all__)
+def test_a_variants_step_waits_for_its_start(name):
+    problem = counting(getattr(co_gym.problems, name))()
+    batch = problem.draw(np.random.default_rng(0), 2, 6)
+    problem.prepare(batch)
+    assert not problem.start(batch).steps.any()
+
+
+def test_a_variants_marks_stay_contiguous_in_a_large_vector_env():
+    co_gym.register(counting(co_gym.problems.VertexCover))
+    envs = gym.make_vec("co_gym/Counting-v0", 256, size=8, copy=False)
+    observation, _ = envs.reset(seed=0)
+    assert (envs.step(observation["action_mask"].argmax(axis=1))[1] == -1).all()
+
+
+def test_new_rules_need_their_own_move_features_to_train_the_scorer_by_default(tmp_path):
+    @dataclass(frozen=True)
+    class Renamed(co_gym.problems.SetCover):
+        name = "renamed"
+
+    for problem, agent in (Renamed, "scorer"), (counting(co_gym.problems.SetCover), "attention"):
+        co_gym.register(problem)
+        agents.train(problem.name, size=5, steps=1, out=tmp_path / agent, **TINY)
+        stored = json.loads((tmp_path / agent / "config.json").read_text())
+        assert stored["settings"]["agent"] == agent

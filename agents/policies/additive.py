@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from co_gym.support.kernels import kernel
 
-from .base import MASKED
+from .decider import MASKED
 
 LARGEST_TERM = 20.0
 """Beyond this the product of two exponentials would leave float32."""

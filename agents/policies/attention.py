@@ -13,7 +13,6 @@ from torch.nn.functional import scaled_dot_product_attention
 from co_gym.rollouts import Layout
 
 from .base import (
-    MASKED,
     Decision,
     Fixed,
     Moment,
@@ -24,6 +23,7 @@ from .base import (
     rows_at,
     split_heads,
 )
+from .decider import MASKED
 
 HEADS = 8
 CLIP = 10.0

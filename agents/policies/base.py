@@ -21,7 +21,6 @@ from co_gym.rollouts import Layout, Rollouts
 
 from ..devices import device_memory
 from .acting import Actor
-from .decider import MASKED as MASKED
 from .decider import Decider, Judgement, shape_mismatch
 from .transfer import HOST, download, upload
 

@@ -15,7 +15,6 @@ from torch.nn.functional import pad
 from co_gym.rollouts import Layout
 
 from .base import (
-    MASKED,
     Decision,
     Fixed,
     Moment,
@@ -26,6 +25,7 @@ from .base import (
     rows_at,
     split_heads,
 )
+from .decider import MASKED
 from .fused_decoder import LEAST_AHEAD, MARK_GAIN, Encoding, FusedDecoder
 
 HEADS = 4

@@ -16,7 +16,8 @@ from torch import Tensor
 from co_gym.support.kernels import kernel
 
 from .additive import FAST_MATH
-from .base import MASKED, Decision, Moment, open_nodes
+from .base import Decision, Moment, open_nodes
+from .decider import MASKED
 
 MARK_GAIN = 10.0
 """Marks lie within ±1, and their small differences must be able to decide a move."""

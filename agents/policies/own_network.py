@@ -23,7 +23,8 @@ from co_gym.rollouts import Layout, Rollouts
 from co_gym.spaces import Shapes
 
 from ..settings import Settings
-from .base import MASKED, Decision, Fixed, Moment, Policy
+from .base import Decision, Fixed, Moment, Policy
+from .decider import MASKED
 from .recipe import Preset, Recipe, Tuning
 
 PAIRS_AT_ONCE = 1_600_000

@@ -8,7 +8,8 @@ from co_gym.rollouts import Layout
 
 from ..settings import Settings
 from .additive import AdditiveAttention
-from .base import MASKED, Decision, Moment, action_scores, open_nodes
+from .base import Decision, Moment, action_scores, open_nodes
+from .decider import MASKED
 from .recipe import TAUGHT, Recipe
 from .recurrent import Encoding, Reading, RecurrentPolicy, lstm_presets, needs_no_edges
 

@@ -12,7 +12,8 @@ from co_gym.rollouts import Layout, Rollouts
 
 from ..settings import Settings
 from .additive import AdditiveAttention
-from .base import MASKED, Decision, Moment
+from .base import Decision, Moment
+from .decider import MASKED
 from .recipe import TAUGHT, Recipe
 from .recurrent import Encoding, Reading, RecurrentPolicy, lstm_presets, needs_no_edges
 

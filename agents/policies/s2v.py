@@ -16,7 +16,8 @@ from co_gym.capabilities import SparseGraph, undirected
 from co_gym.errors import InputError
 from co_gym.rollouts import Layout, Rollouts
 
-from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores
+from .base import Decision, Fixed, Moment, Policy, action_scores
+from .decider import MASKED
 from .subgraphs import Adjacency, Subgraphs, induce, sparse_matrix, sparse_tensor
 from .transfer import upload
 

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from co_gym.rollouts import Layout, Rollouts
 
 from ..settings import Settings
-from .base import MASKED, Decision, Fixed, Moment, Policy
-from .decider import Judgement
+from .base import Decision, Fixed, Moment, Policy
+from .decider import MASKED, Judgement
 from .scorer import INPUT_GAIN, ScoresMoves, Weights
 from .transfer import download, upload
 

@@ -11,7 +11,8 @@ from co_gym.spaces import Shapes
 
 from ..settings import Settings
 from .additive import AdditiveAttention
-from .base import MASKED, Decision, Moment
+from .base import Decision, Moment
+from .decider import MASKED
 from .recipe import TAUGHT, Recipe
 from .recurrent import Encoding, RecurrentPolicy, lstm_presets, needs_no_edges
 

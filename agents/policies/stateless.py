@@ -10,7 +10,8 @@ from torch.utils.checkpoint import checkpoint
 
 from co_gym.rollouts import Layout
 
-from .base import MASKED, Decision, Fixed, Moment, Policy, action_scores, open_nodes
+from .base import Decision, Fixed, Moment, Policy, action_scores, open_nodes
+from .decider import MASKED
 from .recipe import Preset, Recipe, Tuning
 from .state_encoders import AttendingEncoder, PassingEncoder
 

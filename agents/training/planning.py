@@ -1,8 +1,8 @@
-"""From what was asked of `train` to a checked `Config`. Nothing is written here."""
+"""From what was asked of `train` to a new run's checked `Config`. Nothing is written here."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from co_gym import Dataset
@@ -22,11 +22,10 @@ from co_gym.support.streams import stream
 from ..config import Config, DataRecord
 from ..data import fingerprint, split
 from ..policies.recipe import TAUGHT
-from ..recipes import changed, check_agent_suits, resolve
+from ..recipes import check_agent_suits, resolve
 from ..registry import recipe_of
-from ..run import Run
 from ..settings import STORED_SOLUTIONS, Limit
-from .first_weights import FirstWeights, init_name
+from .first_weights import FirstWeights
 from .memory import check_memory, with_batch_for
 
 DEFAULT_MINUTES = 10.0
@@ -69,7 +68,7 @@ def new_config(asked: Asked, device: str = "cpu") -> Config:
     if asked.augment is not None and not asked.has_data:
         raise InputError("augment applies to files or your own instances, not to generated ones")
     files = [os.path.abspath(file) for file in asked.files]
-    dataset = _dataset(asked, asked.files, asked.problem, asked.options, asked.matrix)
+    dataset = dataset_of(asked, asked.files, asked.problem, asked.options, asked.matrix)
     name = asked.problem or (dataset and dataset.problem) or FirstWeights.problem_of(asked.init)
     if not name:
         raise InputError("name a problem to train on")
@@ -80,9 +79,9 @@ def new_config(asked: Asked, device: str = "cpu") -> Config:
     if "agent" not in given and _suits_the_scorer(problem, given):
         given["agent"] = "scorer"
     if given.get("agent") == "scorer" and given.get("algorithm", "reinforce") == "reinforce":
-        given = {**getattr(problem, "scorer_settings", {}), **given}
+        given = {**problem.scorer_settings, **given}
     settings = resolve(given, asked.network)
-    size = getattr(problem, "training_sizes", None) if asked.size is None else asked.size
+    size = problem.training_sizes if asked.size is None else asked.size
     config = Config(
         problem, size_range(problem, size), settings, Limit(DEFAULT_MINUTES),
         init=first.name if first else None, network=asked.network,
@@ -119,7 +118,7 @@ def _suits_the_scorer(problem: Problem, given: Mapping[str, Any]) -> bool:
     """It is the default where moves have features, unless it lacks what was asked for."""
     recipe = recipe_of("scorer")
     known = given.get("algorithm", "reinforce") in recipe.algorithms
-    meant = isinstance(problem, DescribesMoves) and not hasattr(problem, "needs_attention")
+    meant = isinstance(problem, DescribesMoves) and not problem.needs_attention
     return meant and known and given.get("preset", "fast") == "fast"
 
 
@@ -133,62 +132,7 @@ def _with_move_features(config: Config, example: Rollouts, given: Mapping[str, A
     return config
 
 
-def resumed_config(run: Run, asked: Asked) -> Config:
-    config = run.buildable_config(asked.network)
-    stored: dict[str, Any] = {"problem": config.problem.name, "size": config.sizes}
-    wanted: dict[str, Any] = {"problem": asked.problem or config.problem.name}
-    wanted["size"] = size_range(config.problem, config.sizes if asked.size is None else asked.size)
-    if asked.problem in (None, config.problem.name):
-        given = dict(asked.settings)
-        if asked.network is not None:  # `read_config` has matched it, under whatever name
-            del given["agent"]
-        for values, settings in (
-            (stored, config.settings),
-            (wanted, changed(config.settings, config.recipe, given)),
-        ):
-            values |= asdict(settings) | settings.own
-            del values["own"]
-        stored |= vars(config.problem)
-        wanted |= vars(configure(config.problem, asked.options, "option"))
-    stored |= {"init": config.init, "augment": config.data and config.data.augment}
-    wanted["init"] = config.init if asked.init is None else init_name(asked.init)
-    wanted["augment"] = asked.augment or stored["augment"]
-    for key, value in stored.items():
-        if wanted[key] != value:
-            raise InputError(f"{run.folder} was started with {key} {value}, not {wanted[key]}")
-    return with_data(config, asked, run)
-
-
-def with_data(config: Config, asked: Asked, run: Run) -> Config:
-    """A stored config with its dataset again, which must be what it was."""
-    record = config.data
-    if record is None:
-        if asked.has_data or asked.matrix:
-            raise InputError(
-                f"{run.folder} was started on generated instances; to go on with your own, start "
-                f"a new run with --init {run.folder}"
-            )
-        return config
-    files = asked.files if asked.has_data else record.files
-    matrix = asked.matrix or record.matrix
-    dataset = _dataset(asked, files, config.problem.name, record.options, matrix)
-    if dataset is None:
-        raise InputError(f"{run.folder} was started on a dataset; pass it again to resume")
-    if fingerprint(dataset._contents) != record.fingerprint:
-        change = f"{record.count:,} instances then, and {len(dataset):,} now"
-        raise InputError(
-            f"the data has changed since {run.folder} was started "
-            f"({'in content or order' if len(dataset) == record.count else change}); restore it, "
-            f"or start a new run with --init {run.folder}"
-        )
-    assert config.shapes is not None
-    as_points = config.shapes.layout.structure == "plane"
-    return replace(
-        config, split=split(dataset._contents, config.problem, as_points, record.augment)
-    )
-
-
-def _dataset(
+def dataset_of(
     asked: Asked, files: Sequence[PathLike], name: str | None, options: Mapping[str, Any],
     matrix: str | None,
 ) -> Dataset | None:  # fmt: skip

@@ -29,8 +29,9 @@ from ..recipes import ALGORITHM_SETTINGS
 from ..registry import name_of
 from ..run import CONFIG, Run
 from ..settings import Limit
-from .planning import Asked, new_config, resumed_config, with_data
+from .planning import Asked, new_config
 from .ranks import ALONE, Ranks
+from .resuming import resumed_config, with_data
 
 
 def train(

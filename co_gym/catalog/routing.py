@@ -17,8 +17,8 @@ from ..solvers.routing import (
     lin_kernighan,
     local_search,
 )
-from ..solvers.routing.lkh import NeedsElkai, lkh_tour
-from ..solvers.routing.or_tools import NeedsORTools, or_tools_tour
+from ..solvers.routing.lkh import lkh_tour, needing_elkai
+from ..solvers.routing.or_tools import needing_or_tools, or_tools_tour
 from ..solvers.routing.random_trips import random_trips
 from ..solvers.routing.safeguards import Polish, safe_exact, safe_heuristic, safe_polish
 from .entry import Entry
@@ -37,8 +37,8 @@ def _one_way_heuristics(mend: Polish) -> dict[str, Classical]:
         "nearest-insertion": Classical(safe_heuristic(construction.nearest_insertion, mend)),
         "random-insertion": Classical(safe_heuristic(construction.random_insertion, mend)),
         "farthest-insertion": Classical(safe_heuristic(construction.farthest_insertion, mend)),
-        "or-tools": NeedsORTools(safe_heuristic(or_tools_tour, mend)),
-        "lkh": NeedsElkai(safe_heuristic(lkh_tour, mend)),
+        "or-tools": needing_or_tools(safe_heuristic(or_tools_tour, mend)),
+        "lkh": needing_elkai(safe_heuristic(lkh_tour, mend)),
     }
 
 

@@ -22,7 +22,7 @@ _HEURISTICS = {
 
 _JOB_SHOP = Entry(
     JobShop,
-    exact=exact.ExactShop(exact.exact, max_size=exact.MAX_SIZE, quick_size=6),
+    exact=Classical(exact.exact, exact.MAX_SIZE, quick_size=6, refusal=exact.too_many_options),
     heuristics=_HEURISTICS,
     default=Classical(exact.default),
     polish=tabu.polish,

@@ -23,7 +23,7 @@ from ..solvers.routing import (
     subsets,
 )
 from ..solvers.routing.exact_routes import exact_routes
-from ..solvers.routing.or_tools import NeedsORTools, or_tools_routes
+from ..solvers.routing.or_tools import needing_or_tools, or_tools_routes
 from ..solvers.routing.random_trips import random_trips
 from ..solvers.routing.replanning import replanning
 from ..solvers.routing.safeguards import safe_exact, safe_heuristic, safe_polish
@@ -60,7 +60,7 @@ ENTRIES = [
             "savings": Classical(_routes(savings)),
             "nearest-neighbour": Classical(_routes(greedy_trips.nearest_neighbour, plays=True)),
             "pyvrp": Classical(_routes(pyvrp_routes.pyvrp_routes), max_size=pyvrp_routes.MAX_SIZE),
-            "or-tools": NeedsORTools(_routes(or_tools_routes)),
+            "or-tools": needing_or_tools(_routes(or_tools_routes)),
         },
         reference="pyvrp",
         polish=safe_polish(route_search.polish),

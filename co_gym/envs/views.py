@@ -20,9 +20,10 @@ def add_shown_nodes(fresh: Rollouts) -> None:
         state._shown_nodes = np.empty((count, rows, fixed.shape[2] + marks), np.float32)
         own = fixed if len(fixed) == count else fixed.take(state.instance, axis=0)
         _write_columns(state._shown_nodes, own, 0)
-        if count >= row_copier.LEAST_ROWS and isinstance(fresh.problem, ListsEdges):
-            # A step changes few of a graph's marks, so it writes them where they are shown. Other
-            # problems may be a user's, and count on `marks` being contiguous.
+        our_graph = isinstance(fresh.problem, ListsEdges) and not fresh.problem.is_variant
+        if our_graph and count >= row_copier.LEAST_ROWS:
+            # A step changes few of a graph's marks, so it writes them where they are shown. A
+            # user's code may count on `marks` being contiguous.
             _write_columns(state._shown_nodes, state.marks, fixed.shape[2])
             state.marks = state._shown_nodes[:, :, fixed.shape[2] :]
 

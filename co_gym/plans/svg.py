@@ -8,6 +8,7 @@ from ..support.markup import Markup, tag
 WIDTH = 700
 """About a printed page's, in pixels."""
 LINE_HEIGHT = 12
+LONGEST_NAME = 22
 
 
 def figure(height: float, description: str, shapes: list[Markup], caption: str = "") -> Markup:
@@ -36,9 +37,9 @@ def text_width(words: str) -> float:
     return sum(11 if is_wide else 6.4 for is_wide in wide)
 
 
-def shortened(name: object, letters: int = 22) -> str:
+def shortened(name: object) -> str:
     words = str(name)
-    return words if len(words) <= letters else words[: letters - 1] + "…"
+    return words if len(words) <= LONGEST_NAME else words[: LONGEST_NAME - 1] + "…"
 
 
 def css(colour: Colour) -> str:

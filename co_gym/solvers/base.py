@@ -138,8 +138,12 @@ class Classical:
     """Of an exact solver: up to this size it takes about a second."""
     threaded_size: int = 0
     """Up to this size `run` releases the GIL and needs little memory, so instances share cores."""
+    refusal: Callable[[Instance], str | None] | None = None
+    """Any other reason why it cannot take an instance."""
 
     def refuse(self, instance: Instance, request: Request) -> str | None:
+        if self.refusal and (reason := self.refusal(instance)):
+            return reason
         if self.max_size is not None and instance.size > self.max_size:
             return f"its size is {instance.size:,}, and the limit is {self.max_size:,}"
         return None

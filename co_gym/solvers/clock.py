@@ -7,9 +7,7 @@ from typing import Any
 
 from numba.core import event
 
-from ..support.pauses import PAUSE, paused
-
-__all__ = ["now", "paused"]
+from ..support.pauses import PAUSE
 
 
 class _Clock(event.Listener):

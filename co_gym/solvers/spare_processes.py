@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..support.child_process import Child
+from ..support.pauses import paused
 from .base import Budget
-from .clock import paused
 
 C = TypeVar("C", bound=Child)
 LONGEST_WAIT = threading.TIMEOUT_MAX / 2

@@ -14,7 +14,7 @@ from co_gym.catalog import CATALOG, make_problem
 from co_gym.rollouts import Rollouts
 from co_gym_agents.config import Config
 from co_gym_agents.decoding.play import play
-from co_gym_agents.policies.base import MASKED
+from co_gym_agents.policies.decider import MASKED
 from co_gym_agents.policies.s2v import States
 from co_gym_agents.recipes import resolve
 from co_gym_agents.registry import build_policy

@@ -50,8 +50,8 @@ def test_the_vehicle_is_followed_from_one_decision_to_the_next():
 def test_places_come_back_in_degrees():
     dispatcher = Dispatcher("nearest", start=(60, 10), speed=11.12, degrees=True)
     dispatcher.add("a", (60, 10.1), 0, 1)
-    _, name, place, arrival = dispatcher.decide(0)
-    assert (name, place, arrival) == ("a", pytest.approx((60, 10.1)), pytest.approx(0.5, abs=1e-3))
+    place, arrival = pytest.approx((60, 10.1)), pytest.approx(0.5, abs=1e-3)
+    assert dispatcher.decide(0) == Decision("serve", "a", place, arrival)
 
 
 @pytest.mark.parametrize(

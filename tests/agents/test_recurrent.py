@@ -12,8 +12,9 @@ from co_gym.catalog import CATALOG
 from co_gym.rollouts import Rollouts, renumber
 from co_gym_agents.decoding.play import play
 from co_gym_agents.policies.additive import AdditiveAttention
-from co_gym_agents.policies.base import MASKED, Moment
+from co_gym_agents.policies.base import Moment
 from co_gym_agents.policies.critics import RecurrentCritic
+from co_gym_agents.policies.decider import MASKED
 from co_gym_agents.policies.pointer_generator import mixture
 from co_gym_agents.recipes import resolve
 from co_gym_agents.registry import build_policy, recipe_of

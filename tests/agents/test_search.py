@@ -18,7 +18,8 @@ from co_gym_agents.agent import Agent
 from co_gym_agents.decoding import decoders
 from co_gym_agents.decoding.pace import Pace
 from co_gym_agents.decoding.play import play
-from co_gym_agents.policies.base import MASKED, Decision, Policy
+from co_gym_agents.policies.base import Decision, Policy
+from co_gym_agents.policies.decider import MASKED
 
 
 class Scripted(Policy):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -78,3 +79,9 @@ def test_it_gives_the_references_that_the_exact_solver_cannot(monkeypatch):
     monkeypatch.setitem(entry_of("tsp").heuristics, "lkh", Classical(lambda *_: Answer(in_order)))
     (found,) = references(instances, 0.01, quick=False)
     assert (found.status, found.solution) == ("best-found", in_order)
+
+
+def test_a_process_that_dies_on_starting_costs_only_its_tour(monkeypatch):
+    monkeypatch.setattr(lkh._idle, "take", Mock(side_effect=ChildProcessError("was killed")))
+    (instance,) = TSP().test_instances(0, 1, 30)
+    assert "LKH gave no tour (it was killed)" in co_gym.solve(instance, "lkh").remark

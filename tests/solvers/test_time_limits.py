@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -64,6 +65,13 @@ def test_highs_is_killed_if_it_does_not_return_and_the_model_can_be_solved_again
     assert not model.solve(Budget(0.1)).proved
     assert frozen.poll() == -signal.SIGKILL
     assert model.solve(Budget()).bound == 2
+
+
+def test_if_highs_dies_on_starting_nothing_is_proved_and_the_reason_is_given(monkeypatch):
+    monkeypatch.setattr(remote._idle, "take", Mock(side_effect=ChildProcessError("was killed")))
+    outcome = one_of_two().solve(Budget())
+    assert not outcome.proved
+    assert "HiGHS was killed" in outcome.reason
 
 
 def test_what_highs_found_before_it_was_killed_is_kept(monkeypatch):

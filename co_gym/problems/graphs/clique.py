@@ -16,7 +16,7 @@ from .growing_set import GrowingSet
 
 @dataclass(frozen=True)
 class Clique(GrowingSet):
-    """An action picks a neighbour of all the picked nodes. A solution lists the nodes picked."""
+    """A node fits if it is a neighbour of all the picked nodes."""
 
     name = "clique"
     objective_name = "clique"

@@ -11,7 +11,7 @@ from .growing_set import GrowingSet
 
 @dataclass(frozen=True)
 class IndependentSet(GrowingSet):
-    """An action picks a node with no picked neighbour. A solution lists the nodes picked."""
+    """A node fits if none of its neighbours is picked."""
 
     name = "independent-set"
     objective_name = "set"

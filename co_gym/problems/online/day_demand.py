@@ -44,9 +44,8 @@ def new_table() -> np.ndarray:
 
 @kernel(fastmath=FAST, error_model="numpy", _nrt=False)
 def recall(
-    recent: np.ndarray, day: np.ndarray, known: int, setting: np.ndarray, survey: np.ndarray,
-    vehicle: np.ndarray,
-) -> None:  # fmt: skip
+    recent: np.ndarray, day: np.ndarray, known: int, survey: np.ndarray, vehicle: np.ndarray
+) -> None:
     """Fill the table with the latest requests, in sides of the area from the vehicle."""
     fresh = older = 1.0
     for column in range(RECENT):

@@ -83,7 +83,7 @@ def move_features(
         for at in range(count):
             enter(table, at, day[planned[at] - IDLE], setting, survey, vehicle)
             measure_legs(table, legs, at, at + 1, RATE)
-        day_demand.recall(recent, day, known[row], setting, survey, vehicle)
+        day_demand.recall(recent, day, known[row], survey, vehicle)
 
         # The requests come first, since an idle move is judged by their routes.
         for turn in range(end - first):

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution
 from ..inputs import checked_labels, numbers, present_rows
+from ..opening import opened
 from . import day_demand, day_moves
 from .day import (
     CLOSES,
@@ -123,11 +125,7 @@ class DynamicRouting(Problem):
             known=np.zeros(count, np.int64),
             served=np.zeros(batch.requests.shape[:2], np.bool_),
         )
-        running = Arrays(
-            instance=np.arange(count), reward=np.zeros(count), done=np.zeros(count, bool)
-        )
-        self.step(batch, Arrays(**vars(state), **vars(running)), np.full(count, -1))
-        return state
+        return opened(partial(DynamicRouting.step, self), batch, state, -1)
 
     def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         drive(

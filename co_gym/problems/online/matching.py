@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ...support.kernels import kernel
 from ..inputs import present_rows, scaled
+from ..opening import opened
 from . import matching_days, matching_moves
 from .matching_data import MAX_SLOTS, MAX_TYPES, built, names_of
 
@@ -40,7 +42,7 @@ class OnlineMatching(Problem):
     vocabulary = 1
     generator_options = ("types", "demand", "fit", "distribution", "weights", "hours")
     reader_options = ("weights", "hours")
-    training_sizes: ClassVar[tuple[int, int]] = (8, 12)
+    training_sizes = (8, 12)
     move_feature_count: ClassVar[int] = matching_moves.COUNT
 
     types: int | None = None
@@ -128,11 +130,7 @@ class OnlineMatching(Problem):
             arrival=np.full(count, -1),
             left=np.zeros(count),  # the share of the day
         )
-        opening = Arrays(
-            instance=np.arange(count), reward=np.zeros(count), done=np.zeros(count, bool)
-        )
-        self.step(batch, Arrays(**vars(state), **vars(opening)), np.full(count, DECLINE))
-        return state
+        return opened(partial(OnlineMatching.step, self), batch, state, DECLINE)
 
     def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         _step(

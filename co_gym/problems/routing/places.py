@@ -25,20 +25,19 @@ class MissingRoad(InvalidSolution):
 
 @dataclass(frozen=True)
 class PlaceProblem(Problem, AugmentsPlaces):
-    """Data: `geometry` and `metric` (see `distances`), and optionally `display`, points to draw a
-    matrix instance by. A matrix that has a `sketch` is observed as those points.
+    """The places are in the array `geometry`: as points (n, 2), which all generated instances but
+    ATSP's have, or as a matrix of costs (n, n), with `inf` where there is no road."""
 
-    A subclass writes its rules in `set_out` and `drive`, as if every road existed. The missing ones
-    are masked here.
-    """
+    # `metric` says which (see `distances`). A matrix may come with `display`, points to draw it by,
+    # and with a `sketch`, points that are observed in its place.
 
     @abstractmethod
     def set_out(self, batch: Arrays) -> Arrays:
-        """As `start`."""
+        """As `start`, as if every road existed. The missing ones are masked afterwards."""
 
     @abstractmethod
     def drive(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
-        """As `step`. A reward of -inf fails the episode."""
+        """As `step`, likewise. A reward of -inf fails the episode."""
 
     def start(self, batch: Arrays) -> Arrays:
         state = self.set_out(batch)

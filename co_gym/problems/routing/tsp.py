@@ -24,10 +24,7 @@ from .places import PlaceProblem, checked_length, place_data, place_features
 
 @dataclass(frozen=True)
 class TourProblem(PlaceProblem):
-    """The rules that TSP and ATSP share. An action picks the next city; the first picks the start.
-
-    A solution lists each city once.
-    """
+    """An action picks the next city; the first picks the start. A solution lists each city once."""
 
     maximize = False
     objective_name = "length"

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...arrays import Arrays
 from ...errors import InputError, InvalidSolution, whole_number
 from ...problem import Instance, Problem, Solution, Structure
 from ..inputs import present_rows, scaled
+from ..opening import opened
 from . import random_shops, shop_moves
 from .dispatch import dispatch, workloads
 from .following import follow
@@ -23,9 +25,9 @@ MOST_MACHINES_UNASKED = 10
 class Shop(Problem):
     """An action starts a job's next operation on a machine, as early as both are free.
 
-    The node rows are the actions' slots, and then the operations; `shop_data` has the arrays. A
-    solution lists a [job, machine] pair for each operation, in the order of dispatching: a job's
-    k-th pair is its k-th operation.
+    The node rows are the actions' slots, and then the operations. A solution lists a [job,
+    machine] pair for each operation, in the order of dispatching: a job's k-th pair is its k-th
+    operation.
     """
 
     maximize = False
@@ -33,7 +35,7 @@ class Shop(Problem):
     default_size = 10
     max_size = 2000
     generator_options: ClassVar[tuple[str, ...]] = ("machines", "routing")
-    training_sizes: ClassVar[tuple[int, int]] = (10, 20)
+    training_sizes = (10, 20)
     move_feature_count: ClassVar[int] = shop_moves.COUNT
     one_machine: ClassVar[bool]
     """Whether each operation has one machine, which lets the mask be narrower."""
@@ -125,11 +127,7 @@ class Shop(Problem):
             makespan=np.zeros(count),
             dispatched=np.zeros(count, np.int64),
         )
-        running = Arrays(
-            instance=np.arange(count), reward=np.zeros(count), done=np.zeros(count, bool)
-        )
-        self.step(batch, Arrays(**vars(state), **vars(running)), np.full(count, -1))
-        return state
+        return opened(partial(Shop.step, self), batch, state, -1)
 
     def step(self, batch: Arrays, state: Arrays, actions: np.ndarray) -> None:
         dispatch(

@@ -21,7 +21,7 @@ class ConvexHull(PlaneTask):
     """An action picks an unused point, or the first again to close the polygon. The parts are its
     edges, so it may start at any corner and run either way.
 
-    Data: see `geometry.hulls`. A solution lists the vertices in order, each once.
+    Data: `points` (n, 2), and the true hull. A solution lists the vertices in order, each once.
     """
 
     name = "convex-hull"

@@ -24,7 +24,7 @@ class Delaunay(PlaneTask):
     """Three actions pick the corners of a triangle, and stop is legal between triangles. The parts
     are the triangles, in any order; a repeat counts as a wrong one.
 
-    Data: see `geometry.triangulations`. A solution lists up to 2n - 5 triples.
+    Data: `points` (n, 2), and the true triangles. A solution lists up to 2n - 5 triples.
     """
 
     name = "delaunay"

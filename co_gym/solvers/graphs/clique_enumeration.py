@@ -6,14 +6,12 @@ among that node's earlier neighbours, which are few in a sparse graph and are he
 
 import heapq
 import math
-from typing import Any
 
 import numpy as np
-from numba import boolean, int64
-from numba.extending import intrinsic
 
 from ...support.kernels import kernel
 from ..base import Budget
+from ..bits import lowest_bit
 from ..watch import is_set, watched
 
 WORK_BETWEEN_CLOCKS = 1_000_000
@@ -156,18 +154,6 @@ def _bit_sets(
     return adjacent
 
 
-def _trailing_zeros(typing_context: Any, word: Any) -> Any:
-    """The processor's count of trailing zeros, which NumPy does not offer."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(boolean, False))
-
-    return int64(word), generate
-
-
-_lowest_bit: Any = intrinsic(_trailing_zeros)
-
-
 @kernel()
 def _search(
     adjacent: np.ndarray, weights: np.ndarray, candidates: np.ndarray, branches: np.ndarray,
@@ -196,7 +182,7 @@ def _search(
             for word in range(words):
                 bits = uncoloured[word] = candidates[depth, word]
                 while bits:
-                    node = 64 * word + _lowest_bit(bits)
+                    node = 64 * word + lowest_bit(bits)
                     unpaid[node] = weights[node]
                     waiting += 1
                     bits &= bits - _ONE
@@ -206,7 +192,7 @@ def _search(
                     open_[word] = uncoloured[word]
                 for word in range(words):
                     while open_[word]:
-                        node = 64 * word + _lowest_bit(open_[word])
+                        node = 64 * word + lowest_bit(open_[word])
                         open_[word] &= open_[word] - _ONE
                         for later in range(word, words):
                             open_[later] &= ~adjacent[node, later]

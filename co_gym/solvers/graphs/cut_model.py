@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ...support.pauses import paused
 from ..base import Budget
-from ..clock import paused
 from ..proofs import CheckedModel
 
 SOURCES_A_ROUND = 400

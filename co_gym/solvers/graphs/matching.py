@@ -9,9 +9,9 @@ from ...problem import Instance, Solution
 from ...problems.graphs.graph import edge_list
 from ...problems.graphs.matching import entries_of
 from ...support.kernels import kernel
+from ...support.pauses import paused
 from ..base import Answer, Budget
 from ..bounds import are_whole, whole_below
-from ..clock import paused
 from .alternating_paths import improved, pairs_of
 
 MAX_SIZE = 20_000

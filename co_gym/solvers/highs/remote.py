@@ -49,7 +49,10 @@ class RemoteHighs:
         return call
 
     def run(self, budget: Budget, integer: bool, start: Call | None) -> Report:
-        process, latest = _idle.take(), Report()
+        try:
+            process, latest = _idle.take(), Report()
+        except ChildProcessError as error:
+            return Report(trouble=f"HiGHS {error}")
 
         def hear(news: Report) -> None:
             nonlocal latest

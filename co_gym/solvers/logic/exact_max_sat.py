@@ -9,9 +9,9 @@ from ...problem import Instance
 from ...problems.logic.bipartite import entry_rows, sparse_matrix
 from ...problems.logic.max_sat import literals_of, satisfied_clauses, truth_of
 from ...support.kernels import kernel
+from ...support.pauses import paused
 from ..base import Answer, Budget
 from ..bounds import TOO_FINE, can_prove, rounding_blur, whole_below
-from ..clock import paused
 from ..proofs import CheckedModel
 from .clause_search import local_search
 from .formula import ALWAYS_INDEXED

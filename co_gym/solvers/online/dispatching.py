@@ -89,7 +89,7 @@ def nearest(rollouts: Rollouts, rng: np.random.Generator) -> int:
     """The nearest request in reach or, if there is none, the best stand."""
     seen = Situation.of(rollouts)
     if not len(seen.open):
-        return best_stand(*seen[:4])
+        return best_stand(*seen[:3])
     offsets = seen.released[seen.open - IDLE, :2] - seen.vehicle[:2]
     return int(seen.open[np.hypot(*offsets.T).argmin()])
 
@@ -113,7 +113,7 @@ class Replanning:
             most = len(planned) - 2
         least = self.least * seen.shows_a_stream * _busyness(*seen[:4])
         least *= 1 - CLUSTERED_RELIEF * seen.survey[CLUSTERING]
-        return int(planned[first]) if value > least else best_stand(*seen[:4])
+        return int(planned[first]) if value > least else best_stand(*seen[:3])
 
 
 @dataclass(frozen=True)
@@ -150,9 +150,7 @@ def _open_table(
 
 
 @kernel(error_model="numpy")
-def best_stand(
-    released: np.ndarray, setting: np.ndarray, survey: np.ndarray, vehicle: np.ndarray
-) -> int:
+def best_stand(released: np.ndarray, setting: np.ndarray, survey: np.ndarray) -> int:
     """The stand that is nearest, on average, to where the next request is expected."""
     centre_x, centre_y = stand_place(survey, 1)
     best, least = 0, np.inf

@@ -6,16 +6,13 @@ and is still ahead after giving up the prizes that it has used and the other cou
 
 import heapq
 import math
-from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe import numbers as numba_numbers
 
 from ...problems.online.day import length
 from ...problems.online.day_routes import AT_X, AT_Y, FROM, UNTIL, WORTH
 from ...support.kernels import kernel
-
-trailing_zeros: Any = numba_numbers.trailing_zeros
+from ..bits import lowest_bit
 
 MOST_REQUESTS = 62
 """A set of them is the bits of an integer."""
@@ -55,13 +52,13 @@ def exact_route(table: np.ndarray, rate: float, most_labels: int) -> tuple[float
 
         soonest, quickest, stops = np.inf, -1, sets[label, REACHABLE]
         while stops:
-            stop, stops = trailing_zeros(stops), stops & (stops - 1)
+            stop, stops = lowest_bit(stops), stops & (stops - 1)
             arrival = max(time + travel[place, stop], table[FROM, stop])
             if arrival < soonest:
                 soonest, quickest = arrival, stop
         stops = sets[label, REACHABLE]
         while stops:
-            stop, stops = trailing_zeros(stops), stops & (stops - 1)
+            stop, stops = lowest_bit(stops), stops & (stops - 1)
             arrival = max(time + travel[place, stop], table[FROM, stop])
             if stop != quickest and soonest + travel[quickest, stop] <= arrival:
                 continue  # another request fits in before this one, at no cost
@@ -92,7 +89,7 @@ def _reachable(
     """Those of the `stops` that can still be served, and their prizes' sum."""
     reachable, total = 0, 0.0
     while stops:
-        stop, stops = trailing_zeros(stops), stops & (stops - 1)
+        stop, stops = lowest_bit(stops), stops & (stops - 1)
         if time + travel[place, stop] <= table[UNTIL, stop]:
             reachable, total = reachable | 1 << stop, total + table[WORTH, stop]
     return reachable, total
@@ -107,7 +104,7 @@ def _is_beaten(
     while rival != end and numbers[rival, BEST_SO_FAR] >= value:
         lead, used = numbers[rival, VALUE] - value, sets[rival, TAKEN] & sets[label, REACHABLE]
         while used and lead >= 0:
-            lead, used = lead - discount * table[WORTH, trailing_zeros(used)], used & (used - 1)
+            lead, used = lead - discount * table[WORTH, lowest_bit(used)], used & (used - 1)
         if lead >= 0:
             return True
         rival = sets[rival, EARLIER]

@@ -6,7 +6,7 @@ dV/dt is that surplus, summed over the types at their rates. A set is a number, 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -117,12 +117,6 @@ def default(instance: Instance, budget: Budget) -> Answer:
     return replace(answer, method=PRETRAINED)
 
 
-@dataclass(frozen=True)
-class _Limited(Classical):
-    def refuse(self, instance: Instance, request: Request) -> str | None:
-        return too_large(instance)
-
-
 def _expected_values(instance: Instance) -> Values:
     if reason := too_large(instance):
         raise InputError(f"the oracle cannot take this instance: {reason}")
@@ -136,7 +130,7 @@ def _expected_values(instance: Instance) -> Values:
     return values
 
 
-STOCHASTIC_DP = _Limited(_BestPolicy(_best_rule, heeds_time=False), max_size=MAX_SLOTS)
+STOCHASTIC_DP = Classical(_BestPolicy(_best_rule, heeds_time=False), MAX_SLOTS, refusal=too_large)
 ORACLE = Valuation(_expected_values, MAX_SLOTS, expected=True)
 
 

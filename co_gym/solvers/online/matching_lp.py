@@ -6,13 +6,11 @@ loses much. Its prices of types are better: they say what an arrival would earn 
 cost is then the value of holding it alone, for weights that are lowered by a share of those prices.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ...problem import Instance
 from ...problems.online.matching_costs import COST, outlook
-from ..base import Budget, Classical, Request
+from ..base import Budget, Classical
 from ..milp import Model, incidence
 from .matching_rules import STAGES, Following, Rule, best_surplus, greedy
 
@@ -50,12 +48,10 @@ def _resolving(instance: Instance, budget: Budget | None) -> Rule:
     return rule
 
 
-@dataclass(frozen=True)
-class _Limited(Classical):
-    def refuse(self, instance: Instance, request: Request) -> str | None:
-        if (pairs := np.count_nonzero(instance.data.weights)) > MAX_PAIRS:
-            return f"{pairs:,} pairs of a type and a slot fit, and the limit is {MAX_PAIRS:,}"
-        return None
+def _too_many_pairs(instance: Instance) -> str | None:
+    if (pairs := np.count_nonzero(instance.data.weights)) > MAX_PAIRS:
+        return f"{pairs:,} pairs of a type and a slot fit, and the limit is {MAX_PAIRS:,}"
+    return None
 
 
-RESOLVING = _Limited(Following(_resolving))
+RESOLVING = Classical(Following(_resolving), refusal=_too_many_pairs)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...problems.routing.distances import MATRIX, distance_matrix, leg_lengths
 from ...problems.routing.neighbours import SMALL
+from ...support.pauses import paused
 from ..base import Budget
-from ..clock import paused
 from .chains import Candidates
 from .k_opt import Costs
 from .one_trees import all_round, one_tree

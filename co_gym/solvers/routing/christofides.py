@@ -7,8 +7,8 @@ import numpy as np
 
 from ...problem import Instance
 from ...problems.routing.distances import distance_matrix
+from ...support.pauses import paused
 from ..base import Answer, Budget
-from ..clock import paused
 from ..watch import OUT_OF_TIME
 
 MAX_SIZE = 1100

@@ -4,8 +4,8 @@ LKH is for non-commercial use only, and so is elkai. It holds the GIL and cannot
 it runs in a process of its own. It writes each better tour to a file, so killing it loses none.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +17,7 @@ from ...problems.routing.cycles import starting_at
 from ...problems.routing.distances import ATT, CEILING, EUCLIDEAN, ROUNDED, distance_matrix
 from ...support.child_process import Child
 from ...support.extras import missing_extra
-from ..base import Answer, Budget, Classical, Request
+from ..base import Answer, Budget, Classical
 from ..spare_processes import SpareProcesses, alarm_after
 from ..watch import OUT_OF_TIME
 from .construction import quick_order
@@ -36,14 +36,13 @@ _PLANE = {EUCLIDEAN: "EUC_2D", ROUNDED: "EUC_2D", CEILING: "CEIL_2D", ATT: "ATT"
 _idle = SpareProcesses(partial(Child, f"{__package__}.lkh_inside", light=True))
 
 
-@dataclass(frozen=True)
-class NeedsElkai(Classical):
-    max_size: int | None = MAX_SIZE
+def needing_elkai(run: Callable[[Instance, Budget], Answer]) -> Classical:
+    return Classical(run, MAX_SIZE, refusal=_missing)
 
-    def refuse(self, instance: Instance, request: Request) -> str | None:
-        if advice := missing_extra("elkai"):
-            return f"LKH, which is for non-commercial use only, comes with elkai; {advice}"
-        return super().refuse(instance, request)
+
+def _missing(_: Instance) -> str | None:
+    advice = missing_extra("elkai")
+    return advice and f"LKH, which is for non-commercial use only, comes with elkai; {advice}"
 
 
 def lkh_tour(instance: Instance, budget: Budget) -> Answer:
@@ -88,7 +87,10 @@ def _solved(instance: Instance, budget: Budget) -> list[int] | str:
 
 
 def _reply(request: tuple[str, str, np.ndarray], budget: Budget) -> list[int] | str:
-    child = _idle.take()
+    try:
+        child = _idle.take()
+    except ChildProcessError as error:
+        return f"it {error}"
     alarm = alarm_after(budget, GRACE_SECONDS, child.kill)
     try:
         alarm.start()

@@ -1,7 +1,7 @@
 """TSP, ATSP and CVRP by the routing library of OR-Tools, which is an optional extra."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from ...problem import Instance
 from ...problems.routing.cvrp import Routes
 from ...problems.routing.distances import distance_matrix
 from ...support.extras import missing_extra
-from ..base import Answer, Budget, Classical, Request
-from ..clock import paused
+from ...support.pauses import paused
+from ..base import Answer, Budget, Classical
 from .construction import nearest_neighbour
 from .savings import savings
 
@@ -20,12 +20,8 @@ RESOLUTION = 1e9
 """OR-Tools takes whole numbers, so real ones are scaled until a typical sum of them is this."""
 
 
-@dataclass(frozen=True)
-class NeedsORTools(Classical):
-    max_size: int | None = MAX_SIZE
-
-    def refuse(self, instance: Instance, request: Request) -> str | None:
-        return missing_extra("ortools") or super().refuse(instance, request)
+def needing_or_tools(run: Callable[[Instance, Budget], Answer]) -> Classical:
+    return Classical(run, MAX_SIZE, refusal=lambda _: missing_extra("ortools"))
 
 
 def or_tools_tour(instance: Instance, budget: Budget) -> Answer:

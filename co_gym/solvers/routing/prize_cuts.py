@@ -8,8 +8,8 @@ import numpy as np
 
 from ...problems.routing.distances import MATRIX, cycle_length
 from ...problems.routing.roads import shortest_paths
+from ...support.pauses import paused
 from ..base import Answer, Budget
-from ..clock import paused
 from ..milp import Model, incidence
 from .precision import FineModel, is_whole, least_gain
 from .prize_terms import NEARLY, Terms

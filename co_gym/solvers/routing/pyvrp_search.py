@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from ..clock import paused
+from ...support.pauses import paused
 
 RESOLUTION = 1e7
 """PyVRP takes whole numbers, so the largest ordinary real one is scaled to about this."""

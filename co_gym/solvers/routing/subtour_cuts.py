@@ -9,8 +9,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...support.kernels import PLAIN, kernel
+from ...support.pauses import paused
 from ..base import Answer, Budget
-from ..clock import paused
 from ..milp import Model, Outcome, incidence
 from .precision import BY_HIGHS, FineModel, is_whole, least_gain
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ...support.pauses import paused
 from ..base import CORES, Budget
-from ..clock import paused
 from .floor import Floor, Schedule
 from .sequences import empty_sequences, load
 

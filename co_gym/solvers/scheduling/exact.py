@@ -1,16 +1,16 @@
 """Proofs for shops, and the default solver, which tries for one only where it has a chance."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ...problem import Instance
 from ...support.extras import missing_extra
+from ...support.pauses import paused
 from ..agent_names import PRETRAINED, agents_module
 from ..automatic import SECONDS
-from ..base import Answer, Budget, Classical, Request
-from ..clock import paused
+from ..base import Answer, Budget, Request
 from ..watch import QUICK_SIZE, watched
 from .branch_and_bound import branch_and_bound
 from .cp_sat import by_cp_sat, is_modelled_exactly
@@ -36,15 +36,11 @@ WARM_UP_SHARE, PROOF_SHARE = 0.2, 0.85
 ROUNDED = "CP-SAT takes whole numbers, and these durations have too many digits for a proof"
 
 
-@dataclass(frozen=True)
-class ExactShop(Classical):
-    """Its limit counts the operations too."""
-
-    def refuse(self, instance: Instance, request: Request) -> str | None:
-        if (options := int(instance.data.option_starts[-1])) > MAX_OPTIONS:
-            counted = "counting each once for every machine that can do it"
-            return f"it has {options:,} operations, {counted}, and the limit is {MAX_OPTIONS:,}"
-        return super().refuse(instance, request)
+def too_many_options(instance: Instance) -> str | None:
+    if (options := int(instance.data.option_starts[-1])) > MAX_OPTIONS:
+        counted = "counting each once for every machine that can do it"
+        return f"it has {options:,} operations, {counted}, and the limit is {MAX_OPTIONS:,}"
+    return None
 
 
 def exact(instance: Instance, budget: Budget) -> Answer:

@@ -6,10 +6,10 @@ import numpy as np
 
 from ...problem import Instance
 from ...support.kernels import kernel
+from ...support.pauses import paused
 from ...support.streams import stream
 from ..base import Answer, Budget
 from ..bounds import whole_above
-from ..clock import paused
 from ..proofs import CheckedModel
 
 MAX_SIZE = 20_000

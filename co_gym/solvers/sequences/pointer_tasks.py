@@ -14,8 +14,8 @@ from ...problems.sequences.convex_hull import hull_corners
 from ...problems.sequences.delaunay import true_triangles
 from ...problems.sequences.geometry import hulls, key_corners, triangulations
 from ...problems.sequences.run_length import encoded
+from ...support.pauses import paused
 from ..base import Answer, Budget
-from ..clock import paused
 
 LARGEST_RECOMPUTED = 300
 """Making an instance has already run the sweep. Above this size its result is reused, since exact

@@ -68,10 +68,14 @@ def _has_time(instance: Instance, budget: Budget) -> bool:
     return budget.left > SETUP_SECONDS * instance.size**2
 
 
-def _vans_for(instance: Instance, routes: Routes) -> int:
+def _useful_vans(instance: Instance, routes: Routes) -> int:
     """Room to split every route. Vans that stay idle only slow the search."""
     left_out = instance.size - sum(map(len, routes))
-    return int(min(instance.data.vehicles, instance.size, 2 * len(routes) + left_out + 10))
+    return min(instance.size, 2 * len(routes) + left_out + 10)
+
+
+def _vans_for(instance: Instance, routes: Routes) -> int:
+    return int(min(instance.data.vehicles, _useful_vans(instance, routes)))
 
 
 def _improved(
@@ -96,8 +100,7 @@ def _fitted(
 ) -> Routes | None:
     """Routes that serve every stop, with as few vans beyond the fleet as the search can reach."""
     if not serves_all(instance, routes):
-        left_out = instance.size - sum(map(len, routes))
-        vans = min(instance.size, 2 * len(routes) + left_out + 10)
+        vans = _useful_vans(instance, routes)
         if (whole := _repaired(instance, day, routes, vans, budget)) is None:
             return None
         routes = whole
