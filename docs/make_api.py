@@ -92,10 +92,14 @@ def _described(name: str | None, thing: Any) -> Iterator[str]:
 def _problem(problem: type) -> Iterator[str]:
     yield f"### co_gym.problems.{problem.__name__}"
     own = [base for base in problem.__mro__ if base.__module__.startswith("co_gym.problems.")]
-    written = [
-        base for base in own if dataclasses.is_dataclass(base) and "(" not in base.__doc__[:20]
-    ]
-    yield f"`{problem.name}`. " + "\n\n".join(inspect.cleandoc(base.__doc__) for base in written)
+    paragraphs = []
+    for base in own:
+        if base is not problem and base.__name__ in co_gym.problems.__all__:
+            paragraphs.append(f"In all else it is like `{base.__name__}`, which it extends.")
+            break
+        if dataclasses.is_dataclass(base) and "(" not in base.__doc__[:20]:  # else it is generated
+            paragraphs.append(inspect.cleandoc(base.__doc__))
+    yield f"`{problem.name}`. " + "\n\n".join(paragraphs)
     hints, options = typing.get_type_hints(problem), []
     for name, default in vars(problem()).items():
         literal = typing.get_origin(hints[name]) is typing.Literal
