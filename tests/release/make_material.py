@@ -2,7 +2,9 @@
 
 Run it with the Python of a checkout of that release:
 
-    ../co-gym-0.1.0/.venv/bin/python tests/release/make_material.py
+    .venv/bin/python tests/release/make_material.py
+
+What an earlier release has stored is left out, but for the runs in `EVERY_RELEASE`.
 """
 
 import contextlib
@@ -25,8 +27,14 @@ from sb3_contrib import MaskablePPO
 
 import co_gym
 import co_gym.envs
+import co_gym.problems
 import co_gym_agents as agents
 import co_gym_agents.sb3 as sb3
+
+
+def earlier(kind, key):
+    return [record[key] for record in recording.stored(kind)]
+
 
 # Runs
 
@@ -41,6 +49,8 @@ LSTMS = {
     "pointer": "tsp", "pointer-generator": "cvrp", "seq2seq": "tsp", "seq2seq-attention": "tsp",
 }  # fmt: skip
 ATTENTION = {"problem": "tsp", "layers": 1}
+SCORED = ("job-shop", "flexible-job-shop", "dynamic-routing", "online-matching", "integer-program")
+WEIGHTED = ("set-cover", "matching", "clique")
 RUNS = {
     **{f"attention-{one}": ATTENTION | {"baseline": one} for one in BASELINES},
     **{f"attention-{one}": ATTENTION | {"algorithm": one} for one in TAUGHT if one != "e2e"},
@@ -69,7 +79,14 @@ RUNS = {
     "plug-in": {"problem": "two-teams", "options": {"rivalry": 0.7}, "layers": 1},
     "by-minutes": ATTENTION | {"minutes": 0.005},
     "stopped": ATTENTION | {"steps": 60},
+    **{f"scorer-{one}": {"problem": one} for one in SCORED},
+    **{f"scorer-{one}": {"problem": one, "options": {"weighted": True}} for one in WEIGHTED},
+    "scorer-linear": {"problem": "job-shop", "layers": 0, "algorithm": "cross-entropy"},
+    **{f"features-{one}": {"problem": one, "layers": 1} for one in ("atsp", "vrp")},
+    "no-features": ATTENTION | {"move_features": False},
+    "own-days": {"problem": "cvrp", "layers": 1, "dataset": "days.npz"},
 }
+EVERY_RELEASE = ("attention-preference", "pointer-reinforce", "s2v-dqn", "ppo", "stopped")
 
 
 def interrupt_at_third_checkpoint(run):
@@ -80,8 +97,13 @@ def interrupt_at_third_checkpoint(run):
 
 
 def store_runs(folder, scratch):
+    co_gym.Dataset.generate("cvrp", 6, 12).save(folder / "days.npz")
     for name, own in RUNS.items():
+        if name in earlier("runs", "name") and name not in EVERY_RELEASE:
+            continue
         run, settings = folder / "trained" / name, TINY | own
+        if dataset := settings.pop("dataset", None):
+            settings |= {"size": None, "instances": co_gym.Dataset.read(folder / dataset)}
         if name == "stopped":
             threading.Thread(target=interrupt_at_third_checkpoint, args=[run], daemon=True).start()
         with contextlib.suppress(*[KeyboardInterrupt] * (name == "stopped")):
@@ -94,6 +116,7 @@ def store_runs(folder, scratch):
         yield {
             "name": name,
             "test": test,
+            "dataset": dataset,
             "objectives": recording.objectives(run, **test),
             "distance_trained": recording.weights_apart(run, scratch / name),
         }
@@ -105,13 +128,19 @@ MODELS = {
     "points": ("co_gym/TSP-v0", {"problem": "tsp"}, sb3.NodePolicy, {"width": 8, "layers": 1}),
     "graph": ("co_gym/VertexCover-v0", COVER, sb3.NodePolicy, {"width": 8, "layers": 1}),
     "stock": ("co_gym/TSP-v0", {"problem": "tsp"}, "MultiInputPolicy", {"net_arch": [8]}),
+    "shop": ("co_gym/JobShop-v0", {"problem": "job-shop"}, sb3.NodePolicy, {"width": 8}),
+    "sparse": ("co_gym/VertexCover-v0", COVER, sb3.NodePolicy, {"width": 8, "layers": 1}),
 }
+KEYWORDS = {"shop": {"move_features": True}, "sparse": {"edges": "sparse"}}
 
 
 def store_models(folder, scratch):
     (folder / "sb3").mkdir()
     for name, (env_id, test, policy, shape) in MODELS.items():
-        envs = sb3.ProblemVecEnv(env_id, 8, size=6, **test.get("options", {}))
+        if name in earlier("models", "name"):
+            continue
+        keywords = KEYWORDS.get(name, {})
+        envs = sb3.ProblemVecEnv(env_id, 8, size=6, **test.get("options", {}), **keywords)
         settings = {"n_steps": 8, "batch_size": 64, "n_epochs": 1, "seed": 0, "device": "cpu"}
         model = MaskablePPO(policy, envs, 0.03, policy_kwargs=shape, **settings).learn(640)
         model.save(scratch / "model.zip")
@@ -124,7 +153,8 @@ def store_models(folder, scratch):
                     kept.writestr(member, saved.read(member))
         test = test | {"size": 6}
         scores = recording.objectives(model, **test)
-        yield {"name": name, "env_id": env_id, "test": test, "objectives": scores}
+        record = {"name": name, "env_id": env_id, "keywords": keywords, "test": test}
+        yield record | {"objectives": scores}
 
 
 # Results
@@ -132,6 +162,12 @@ def store_models(folder, scratch):
 POINTS = [[0, 0], [4, 0.5], [5, 4], [0.5, 3], [2, 1]]
 PRIZES = {"coordinates": POINTS, "prizes": [0, 2, 3, 1, 1]}
 PENALTIES = PRIZES | {"penalties": [0, 1, 9, 2, 1], "quota": 3}
+CLINIC = {
+    "weights": {"check-up": {"Ada": 30, "Ben": 25}, "scan": {"Ada": 85}},
+    "rates": {"check-up": 1, "scan": 1.5},
+    "arrivals": [[0.25, "check-up"], [0.5, "scan"]],
+}
+PLANNED = ("tsp", "cvrp", "vrp", "job-shop", "flexible-job-shop")
 # Each instance, with the suffix of its field's own format.
 SOLVED = [
     ({"problem": "tsp", "file": "towns.tsp"}, ".tour"),
@@ -156,6 +192,11 @@ SOLVED = [
     ({"problem": "convex-hull", "coordinates": POINTS}, ".txt"),
     ({"problem": "delaunay", "coordinates": POINTS}, ".txt"),
     ({"problem": "run-length", "words": ["owl", "owl", "7", "elk"]}, ".txt"),
+    ({"problem": "job-shop", "file": "jobs.csv"}, ".txt"),
+    ({"problem": "flexible-job-shop", "file": "choices.csv"}, ".txt"),
+    ({"problem": "vrp", "file": "visits.csv", "matrix": "minutes.csv", "capacity": 10}, ".sol"),
+    ({"problem": "dynamic-routing", "file": "calls.csv", "speed": 15}, ".txt"),
+    ({"problem": "online-matching", **CLINIC}, ".txt"),
 ]
 OUTPUTS = {
     "generated": "evaluate --problem tsp --size 5 6 --instances 3 --solvers nearest-neighbour "
@@ -168,13 +209,23 @@ OUTPUTS = {
     "routes": "solve inputs/shops.vrp --solver nearest-neighbour",
     "agent": "solve inputs/towns.tsp --solver {folder}/trained/attention-preference",
     "programs": "solve inputs/workshop.lp inputs/impossible.lp --solver exact",
+    "overall": "evaluate --problem job-shop --size 3 4 --instances 2 --solvers fdd-mwkr "
+    "--keep-solutions",
+    "online": "evaluate --problem online-matching --size 4 --instances 2 --solvers greedy",
+    "deliveries": "solve inputs/visits.csv --matrix inputs/minutes.csv --option capacity=10 "
+    "--solver insertion",
 }
+
+
+def name_of(given):
+    return "-".join([given["problem"], *given.get("file", "").split(".")[:-1]])
 
 
 def store_solutions(folder, scratch):
     (folder / "solutions").mkdir()
     for given, own in SOLVED:
-        name = "-".join([given["problem"], *given.get("file", "").split(".")[:-1]])
+        if (name := name_of(given)) in earlier("solutions", "name"):
+            continue
         result = co_gym.solve(recording.instance(**given), "heuristic")
         files = [name + suffix for suffix in (own, ".json", ".csv")]
         for file in files:
@@ -182,9 +233,32 @@ def store_solutions(folder, scratch):
         yield {"name": name, "instance": given, "files": files, "objective": result.objective}
 
 
+def store_plans(folder, scratch):
+    (folder / "plans").mkdir()
+    for given, _ in SOLVED:
+        if given["problem"] in PLANNED and (name := name_of(given)) not in earlier("plans", "name"):
+            result = co_gym.solve(recording.instance(**given), "heuristic")
+            files = [name + suffix for suffix in (".csv", ".xlsx")]
+            for file in files:
+                result.save_plan(folder / "plans" / file)
+            yield {"name": name, "instance": given, "files": files, "objective": result.objective}
+
+
+def store_datasets(folder, scratch):
+    """Each has a user's own instance with its solution, and generated ones of mixed sizes."""
+    (folder / "datasets").mkdir()
+    for given, _ in SOLVED:
+        own = co_gym.Dataset([recording.instance(**given)]).solved("heuristic")
+        path = folder / "datasets" / f"{name_of(given)}.npz"
+        (own + co_gym.Dataset.generate(given["problem"], (4, 6), 2)).save(path)
+        yield {"name": path.stem, "contents": recording.dataset(path)}
+
+
 def store_outputs(folder, scratch):
     (folder / "outputs").mkdir()
     for name, line in OUTPUTS.items():
+        if name in earlier("outputs", "name"):
+            continue
         arguments = line.format(folder=folder.as_posix()).split()
         kinds = ["json", "csv"] if arguments[0] == "evaluate" else ["json"]
         flags = [f"--{kind}={folder}/outputs/{name}.{kind}" for kind in kinds]
@@ -228,10 +302,27 @@ ENVS = {
     "delaunay": ("Delaunay", []),
     "run-length": ("RunLength", []),
     "two-teams": ("TwoTeams", [{"rivalry": 0.2}]),
+    "job-shop": ("JobShop", [{"machines": 3, "routing": "flow"}, {"routing": "mixed"}]),
+    "flexible-job-shop": ("FlexibleJobShop", [{"machines": 3, "choices": 2, "routing": "mixed"}]),
+    "vrp": ("VRP", [{"variant": "ovrpbltw"}, {"distribution": "mixed", "tight_fleets": 0.5}]),
+    "dynamic-routing": (
+        "DynamicRouting",
+        [{"distribution": "city", "city": 1}, {"distribution": "mixed"}],
+    ),
+    "online-matching": (
+        "OnlineMatching",
+        [{"types": 4, "demand": 1.5, "fit": 0.5}, {"distribution": "mixed"}],
+    ),
+}
+VIEWS = {
+    **{one: {"move_features": True} for one in (*SCORED, *WEIGHTED, "atsp", "vrp")},
+    "vertex-cover": {"edges": "sparse"},
+    "max-sat": {"edges": "sparse"},
 }
 
 
 def store_episodes(folder, scratch):
+    stored = earlier("episodes", "given")
     for problem, (name, options) in ENVS.items():
         cases = [
             ("single", {}),
@@ -243,38 +334,49 @@ def store_episodes(folder, scratch):
             ("sb3", {"size": [3, 8]}),
             *((kind, {"size": 8} | own) for own in options for kind in ("single", "vector")),
             *(("single", {"instance": one}) for one, _ in SOLVED if one["problem"] == problem),
+            *([("vector", {"size": 7} | VIEWS[problem])] if problem in VIEWS else []),
         ]
         for kind, keywords in cases:
             given = {"env_id": f"co_gym/{name}-v0", "kind": kind, "keywords": keywords}
-            yield {"name": problem, "given": given, "digest": recording.episodes(**given)}
+            if given not in stored:
+                yield {"name": problem, "given": given, "digest": recording.episodes(**given)}
 
 
 def store_test_sets(folder, scratch):
     for problem, (_, options) in ENVS.items():
         for own in [{}, *({"size": 6, "seed": 7, "options": one} for one in [{}, *options])]:
             given = {"problem": problem, **own}
-            digest = recording.evaluated_instances(**given)
-            yield {"name": problem, "given": given, "digest": digest}
+            if given not in earlier("test_sets", "given"):
+                digest = recording.evaluated_instances(**given)
+                yield {"name": problem, "given": given, "digest": digest}
 
 
 # The interface, to hold the release's program in `programs/` against
 
 
 def store_flags(folder, scratch):
-    for command in ("", "train", "evaluate", "solve", "watch", "list"):
+    for command in ("", "train", "evaluate", "solve", "watch", "generate", "list"):
         with contextlib.redirect_stdout(io.StringIO()) as text:
             recording.command(*command.split(), "--help")
         flags = re.findall(r"(?:^  |, )(--[a-z-]+)", text.getvalue(), re.MULTILINE)
-        yield {"name": command, "flags": sorted(set(flags))}
+        stored = [one["flags"] for one in recording.stored("flags") if one["name"] == command]
+        yield {"name": command, "flags": sorted(set(flags).difference(*stored))}
 
 
 def store_names(folder, scratch):
-    for module in (co_gym, co_gym.envs, agents, sb3):
-        for name in module.__all__:
-            value = getattr(module, name)
-            parameters = inspect.signature(value).parameters if inspect.isfunction(value) else {}
-            named = [key for key, one in parameters.items() if "VAR_" not in one.kind.name]
-            yield {"name": name, "arguments": named}
+    classes = co_gym.Dataset, agents.Dispatcher, agents.Matcher
+    modules = co_gym, co_gym.envs, co_gym.problems, agents, sb3
+    public = [(name, getattr(module, name)) for module in modules for name in module.__all__]
+    public += [
+        (name, getattr(one, name)) for one in classes for name in vars(one) if name[0] != "_"
+    ]
+    for name, value in public:
+        called = inspect.isroutine(value) or value in classes
+        parameters = inspect.signature(value).parameters if called else {}
+        named = {key for key, one in parameters.items() if "VAR_" not in one.kind.name} - {"self"}
+        stored = [one["arguments"] for one in recording.stored("names") if one["name"] == name]
+        if (new := named.difference(*stored)) or not stored:
+            yield {"name": name, "arguments": sorted(new)}
 
 
 def main():
@@ -284,8 +386,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CO_GYM_CACHE"] = f"{scratch}/cache"
         for store in (
-            store_runs, store_models, store_solutions, store_outputs, store_episodes,
-            store_test_sets, store_flags, store_names,
+            store_runs, store_models, store_solutions, store_plans, store_datasets, store_outputs,
+            store_episodes, store_test_sets, store_flags, store_names,
         ):  # fmt: skip
             lines = [json.dumps(record) + "\n" for record in store(folder, Path(scratch))]
             (folder / f"{store.__name__.removeprefix('store_')}.jsonl").write_text("".join(lines))

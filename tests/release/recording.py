@@ -144,13 +144,24 @@ def evaluated_instances(**keywords):
 
 def objectives(solver, instances=20, **keywords):
     evaluation = co_gym.evaluate(solver, instances=instances, reference_seconds=0.01, **keywords)
-    return [round(record["objective"], 9) for record in evaluation.instances]
+    return [round(record["objective"] or 0, 9) for record in evaluation.instances]  # 0 if it failed
 
 
 def instance(problem, file=None, **data):
     if file is None:
         return co_gym.make_instance(problem, **data)
+    if "matrix" in data:
+        data["matrix"] = HERE / "inputs" / data["matrix"]
     return co_gym.read(HERE / "inputs" / file, problem, **data)
+
+
+def dataset(path):
+    """What a saved dataset holds. A fixed player's scores stand for the instances' numbers."""
+    data = co_gym.Dataset.read(path)
+    contents = {key: getattr(data, key) for key in ("problem", "sizes", "statuses", "solutions")}
+    contents |= {"names": [one.name for one in data], "references": data.references}
+    results = co_gym.solve(data, lambda seen: seen["action_mask"].argmax())
+    return json.loads(json.dumps(contents | {"scores": [one.objective for one in results]}))
 
 
 def weights_apart(first, second):
@@ -174,7 +185,7 @@ def json_lines(path):
 def stored(kind):
     """Each release's records of one kind, each with the `folder` of that release."""
     return [
-        record | {"folder": folder}
-        for folder in sorted((HERE / "stored").iterdir())
-        for record in json_lines(folder / f"{kind}.jsonl")
+        record | {"folder": path.parent}
+        for path in sorted(HERE.glob(f"stored/*/{kind}.jsonl"))
+        for record in json_lines(path)
     ]

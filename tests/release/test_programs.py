@@ -31,7 +31,7 @@ def test_the_program_runs_and_gives_every_flag(release, tmp_path):
     assert done.returncode == 0, done.stderr
     given = json.loads((tmp_path / "flags.json").read_text())
     for command in recording.json_lines(release / "flags.jsonl"):
-        assert set(command["flags"]) - set(given[command["name"]]) == set(), command["name"]
+        assert set(command["flags"]) - set(given.get(command["name"], [])) == set(), command["name"]
 
 
 @every_release

@@ -7,6 +7,7 @@ import numpy as np
 import recording
 from sb3_contrib import MaskablePPO
 
+import co_gym
 import co_gym_agents as agents
 from co_gym_agents.sb3 import ProblemVecEnv
 
@@ -26,7 +27,9 @@ def test_a_run_resumes_from_its_own_weights(stored_run, tmp_path):
     old = stored_run["folder"] / "trained" / stored_run["name"]
     new, before = shutil.copytree(old, tmp_path / "run"), recording.csv_rows(old / "metrics.csv")
     steps = int(before[-1]["step"]) + 1
-    agents.train(out=new, resume=True, steps=steps)
+    dataset = stored_run.get("dataset")
+    instances = dataset and co_gym.Dataset.read(stored_run["folder"] / dataset)
+    agents.train(out=new, resume=True, steps=steps, instances=instances)
 
     *kept, added = recording.csv_rows(new / "metrics.csv")
     assert [{key: row[key] for key in before[0]} for row in kept] == before
@@ -59,7 +62,8 @@ def test_a_model_scores_the_same_and_learns_on(stored_model):
     test, path = stored_model["test"], stored_model["folder"] / "sb3" / stored_model["name"]
     assert_scores_the_same(MaskablePPO.load(path, device="cpu"), stored_model)
 
-    envs = ProblemVecEnv(stored_model["env_id"], 8, size=test["size"], **test.get("options", {}))
+    keywords = test.get("options", {}) | stored_model.get("keywords", {})
+    envs = ProblemVecEnv(stored_model["env_id"], 8, size=test["size"], **keywords)
     model = MaskablePPO.load(path, envs, device="cpu")
     before = model.policy.parameters_to_vector()
     model.learn(1, reset_num_timesteps=False)

@@ -1,4 +1,4 @@
-"""Solution files of earlier releases still open, and today's output keeps all that theirs held."""
+"""Earlier releases' solutions, plans and datasets open, and today's output keeps all of theirs."""
 
 import contextlib
 
@@ -38,6 +38,18 @@ def test_a_solution_file_scores_the_same_and_is_written_the_same(stored_solution
         assert result.objective == pytest.approx(stored_solution["objective"])
         result.save(tmp_path / file)
         assert (tmp_path / file).read_text("utf-8") == old.read_text("utf-8")
+
+
+def test_a_plan_scores_the_same(stored_plan):
+    instance = recording.instance(**stored_plan["instance"])
+    for file in stored_plan["files"]:
+        result = co_gym.solve(instance, stored_plan["folder"] / "plans" / file)
+        assert result.objective == pytest.approx(stored_plan["objective"])
+
+
+def test_a_dataset_opens_whole(stored_dataset):
+    path = stored_dataset["folder"] / "datasets" / f"{stored_dataset['name']}.npz"
+    assert_keeps(recording.dataset(path), stored_dataset["contents"])
 
 
 def test_json_and_csv_keep_every_field(stored_output, tmp_path, monkeypatch):
