@@ -24,16 +24,19 @@ MIXED = "--option distribution=mixed"
 S2V = "--agent s2v-dqn --option family=mixed"
 TAUGHT = "--algorithm cross-entropy --teacher exact --reuse 2"
 SMALL = "--batch 8 --rollouts 16"
+VRP = f"--size 30 75 {MIXED} --option tight_fleets=0.1"
 FIRST_STAGES = {
     "tsp": f"--size 30 170 {MIXED} --setting move_features=false --layers 6 "
-    "--learning-rate 0.002 --steps 26000"
+    "--learning-rate 0.002 --steps 26000",
+    "vrp": f"{VRP} --layers 4 --steps 6500",
+    "dynamic-routing": f"--size 35 90 {MIXED} --steps 1000",
 }
 """Runs whose weights the agent starts from."""
 FLAGS = {
     "tsp": f"--size 50 150 {MIXED} --setting move_features=true --rollouts 16 --steps 1200",
     "atsp": f"--size 20 50 {MIXED} {SMALL} --steps 800",
     "cvrp": f"--size 30 80 {MIXED} --layers 5 --baseline shared --steps 12000",
-    "vrp": f"--size 30 75 {MIXED} --option tight_fleets=0.1 --layers 4 --steps 6500",
+    "vrp": f"{VRP} --learning-rate 0.0015 --seed 1 --steps 5000",
     "sdvrp": f"--size 20 70 {MIXED} --baseline shared --steps 1300",
     "op": "--size 30 70 --layers 4 --steps 10000",
     "pctsp": "--size 30 70 --layers 4 --steps 2500",
@@ -49,7 +52,8 @@ FLAGS = {
     "integer-program": f"--size 10 30 {SMALL} --steps 300",
     "job-shop": "--size 12 30 --option machines=15 --option routing=mixed --steps 1600",
     "flexible-job-shop": "--size 8 24 --option routing=mixed --rollouts 16 --steps 1400",
-    "dynamic-routing": f"--size 35 90 {MIXED} --steps 1000",
+    "dynamic-routing": "--size 35 90 --option distribution=city --batch 160 --learning-rate 0.006 "
+    "--seed 1 --steps 1700",
     "online-matching": f"--size 8 11 {MIXED} --algorithm cross-entropy --teacher stochastic-dp "
     "--reuse 6 --steps 2000",
     "sort": f"--size 5 50 {TAUGHT} --layers 1 --steps 600",
