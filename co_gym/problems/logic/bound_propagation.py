@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Arrays
-from ...support.kernels import kernel
+from ...support.kernels import PLAIN, kernel
 from .bipartite import Whole
 
 MOST_SWEEPS = 50
@@ -63,7 +63,7 @@ class Ranges(NamedTuple):
         return Ranges(*(getattr(state, name) for name in Ranges._fields))
 
 
-@kernel(error_model="numpy")
+@kernel(**PLAIN)
 def narrow(
     program: Program, ranges: Ranges, own: Whole, at: Whole, variable: Whole, low: float,
     high: float,
@@ -162,7 +162,7 @@ def first_look(program: Program, ranges: Ranges, conflict: np.ndarray) -> None:
         conflict[own] = conflict[own] or not narrow(program, ranges, own, own, none, 0.0, 0.0)
 
 
-@kernel(error_model="numpy")
+@kernel(**PLAIN)
 def step(
     program: Program, ranges: Ranges, instance: np.ndarray, context: np.ndarray,
     focus: np.ndarray, conflict: np.ndarray, reward: np.ndarray, done: np.ndarray,
@@ -185,22 +185,31 @@ def step(
         done[at] = conflict[at] or ranges.unfixed[at] == 0
 
 
-@kernel(error_model="numpy")
 def halvings_to(
     program: Program, ranges: Ranges, variables: np.ndarray, values: np.ndarray
 ) -> list[int]:
     """Play the actions that give `variables` their `values` in turn, and return them."""
-    only, played = np.int64(0), [0][:0]
+    _, bits = np.frexp(ranges.high[0] - ranges.low[0])  # each action halves a range
+    played = np.empty(bits.sum(), np.int64)
+    return played[: _halve(program, ranges, variables, values, played)].tolist()
+
+
+@kernel(**PLAIN)
+def _halve(
+    program: Program, ranges: Ranges, variables: np.ndarray, values: np.ndarray, played: np.ndarray
+) -> int:
+    """Write the actions into `played`, and return their number."""
+    only, count = np.int64(0), 0
     for place, variable in enumerate(variables):
         while ranges.low[0, variable] < ranges.high[0, variable]:
             low, high = ranges.low[0, variable], ranges.high[0, variable]
             middle = np.floor((low + high) / 2)
             upwards = values[place] > middle
-            played.append(variable + ranges.low.shape[1] * upwards)
+            played[count], count = variable + ranges.low.shape[1] * upwards, count + 1
             low, high = (middle + 1, high) if upwards else (low, middle)
             if not narrow(program, ranges, only, only, variable, low, high):
-                return played
-    return played
+                return count
+    return count
 
 
 @kernel(error_model="numpy")
