@@ -43,7 +43,7 @@ def _training(axes: Axes, figures: Figures) -> None:
     for name, one in figures["classical"].items():
         axes.axhline(one["gap"], color=PLAIN, linestyle=":", linewidth=0.8)
         at = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
-        above = name == "lkh"  # its line all but lies on that of iterated-search
+        above = name in ("lkh", "farthest-insertion")  # another line runs just below these
         axes.annotate(name, (0, one["gap"]), (4, 3 if above else -9), color=PLAIN, fontsize=8, **at)
     axes.set(title="TSP-50, trained from scratch", xlabel="seconds of training on two cores")
 
@@ -60,7 +60,7 @@ def _solving(axes: Axes, figures: Figures) -> None:
             style = {"color": colour, "fontsize": 8, "textcoords": "offset points", "ha": side}
             axes.annotate(name, (1000 * one["seconds"], one["gap"]), offset, **style)
     axes.set(title="TSP-100, solved", xlabel="milliseconds an instance on one core")
-    axes.set_xlim(0.015, 2000)
+    axes.set_xlim(0.004, 5000)
 
 
 def _line(

@@ -17,7 +17,12 @@ LONGEST = 10
 """After this many seconds no further round begins."""
 CALLS, FEW_CALLS = 1020, 204
 """In one replay. It must last several episodes, since it leaves its last instances unplayed."""
-OPTIONS = {"vrp": {"variant": "vrptw"}}
+OPTIONS: dict[str, dict[str, Any]] = {
+    "vrp": {"variant": "vrptw"},
+    # A shop has a node for each operation, so 50 jobs would be past the limit on dense matrices.
+    "job-shop": {"size": 10},
+    "flexible-job-shop": {"size": 10},
+}
 
 
 def best_rate(work: Callable[[], int]) -> float:
@@ -55,7 +60,7 @@ def vector_rates(name: str) -> dict[str, float]:
     """Steps a second with resets, whose steps are not counted: by default and with `copy=False`,
     and for a problem that lists its edges, both again with `edges="sparse"`."""
     entry, rng = CATALOG[name], np.random.default_rng(0)
-    make = partial(gym.make_vec, entry.env_id, BATCH, size=SIZE, **OPTIONS.get(name, {}))
+    make = partial(gym.make_vec, entry.env_id, BATCH, **{"size": SIZE} | OPTIONS.get(name, {}))
     ways: dict[str, dict[str, Any]] = {"with_resets": {}, "no_copy": {"copy": False}}
     if isinstance(entry.problem(), ListsEdges):
         ways |= {
