@@ -54,13 +54,14 @@ def _solving(axes: Axes, figures: Figures) -> None:
     if "or-tools" in figures:
         _line(axes, figures["or-tools"], 1000, "or-tools, equal time", OTHER, "s")
     _line(axes, figures["classical"].values(), 1000, "run to their end", PLAIN, "x", "none")
-    for points, colour, offset in (("pretrained", OURS, (4, 4)), ("classical", PLAIN, (-4, -9))):
-        side = "left" if offset[0] > 0 else "right"
+    for points, colour in (("pretrained", OURS), ("classical", PLAIN)):
         for name, one in figures[points].items():
+            below = points == "classical" and one["gap"] < 0.1  # the search's line runs above these
+            offset, side = ((-4, -9), "right") if below else ((4, 4), "left")
             style = {"color": colour, "fontsize": 8, "textcoords": "offset points", "ha": side}
             axes.annotate(name, (1000 * one["seconds"], one["gap"]), offset, **style)
     axes.set(title="TSP-100, solved", xlabel="milliseconds an instance on one core")
-    axes.set_xlim(0.004, 5000)
+    axes.set_xlim(0.04, 5000)
 
 
 def _line(
