@@ -4,7 +4,7 @@ Run it with the Python of a checkout of that release:
 
     .venv/bin/python tests/release/make_material.py
 
-What an earlier release has stored is left out, but for the runs in `EVERY_RELEASE`.
+What an earlier release has stored is left out, but for datasets and the runs in `EVERY_RELEASE`.
 """
 
 import contextlib
@@ -18,6 +18,7 @@ import tempfile
 import threading
 import time
 import zipfile
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -32,6 +33,7 @@ import co_gym_agents as agents
 import co_gym_agents.sb3 as sb3
 
 
+@cache
 def earlier(kind, key):
     return [record[key] for record in recording.stored(kind)]
 
@@ -221,27 +223,27 @@ def name_of(given):
     return "-".join([given["problem"], *given.get("file", "").split(".")[:-1]])
 
 
-def store_solutions(folder, scratch):
-    (folder / "solutions").mkdir()
-    for given, own in SOLVED:
-        if (name := name_of(given)) in earlier("solutions", "name"):
+def saved_results(folder, cases, save):
+    """Solve each instance that is new to this kind of folder, and save it under each suffix."""
+    folder.mkdir()
+    for given, suffixes in cases:
+        if (name := name_of(given)) in earlier(folder.name, "name"):
             continue
         result = co_gym.solve(recording.instance(**given), "heuristic")
-        files = [name + suffix for suffix in (own, ".json", ".csv")]
+        files = [name + suffix for suffix in suffixes]
         for file in files:
-            result.save(folder / "solutions" / file)
+            save(result, folder / file)
         yield {"name": name, "instance": given, "files": files, "objective": result.objective}
 
 
+def store_solutions(folder, scratch):
+    cases = [(given, (own, ".json", ".csv")) for given, own in SOLVED]
+    return saved_results(folder / "solutions", cases, co_gym.Result.save)
+
+
 def store_plans(folder, scratch):
-    (folder / "plans").mkdir()
-    for given, _ in SOLVED:
-        if given["problem"] in PLANNED and (name := name_of(given)) not in earlier("plans", "name"):
-            result = co_gym.solve(recording.instance(**given), "heuristic")
-            files = [name + suffix for suffix in (".csv", ".xlsx")]
-            for file in files:
-                result.save_plan(folder / "plans" / file)
-            yield {"name": name, "instance": given, "files": files, "objective": result.objective}
+    cases = [(given, (".csv", ".xlsx")) for given, _ in SOLVED if given["problem"] in PLANNED]
+    return saved_results(folder / "plans", cases, co_gym.Result.save_plan)
 
 
 def store_datasets(folder, scratch):
@@ -322,7 +324,6 @@ VIEWS = {
 
 
 def store_episodes(folder, scratch):
-    stored = earlier("episodes", "given")
     for problem, (name, options) in ENVS.items():
         cases = [
             ("single", {}),
@@ -338,7 +339,7 @@ def store_episodes(folder, scratch):
         ]
         for kind, keywords in cases:
             given = {"env_id": f"co_gym/{name}-v0", "kind": kind, "keywords": keywords}
-            if given not in stored:
+            if given not in earlier("episodes", "given"):
                 yield {"name": problem, "given": given, "digest": recording.episodes(**given)}
 
 
